@@ -1,8 +1,8 @@
 package io.varve.table;
 
 import io.varve.error.VersionExpiredException;
+import io.varve.internal.change.Change;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.Change;
 import io.varve.internal.log.Log;
 import io.varve.internal.read.PullCursor;
 import io.varve.internal.read.PullSplit;

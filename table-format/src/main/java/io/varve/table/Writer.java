@@ -2,9 +2,9 @@ package io.varve.table;
 
 import io.varve.error.InvalidInputException;
 import io.varve.error.UnknownOutcomeException;
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;

@@ -2,9 +2,9 @@ package io.varve.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.varve.internal.change.Change;
 import io.varve.internal.encoding.Batch;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.Change;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.read.Filter;

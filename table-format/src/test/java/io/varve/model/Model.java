@@ -1,7 +1,7 @@
 package io.varve.model;
 
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.write.TableWriter;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;

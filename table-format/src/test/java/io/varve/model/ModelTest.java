@@ -2,11 +2,11 @@ package io.varve.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.compaction.Compaction;
 import io.varve.internal.compaction.CompactionResult;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.compaction.Planner;
-import io.varve.internal.encoding.KeyCodec;
 import io.varve.internal.expiry.Expiry;
 import io.varve.internal.history.Restore;
 import io.varve.internal.history.Tags;

@@ -1,6 +1,6 @@
 package io.varve.model;
 
-import io.varve.internal.encoding.ChangeLayout;
+import io.varve.internal.change.ChangeLayout;
 import io.varve.schema.Alteration;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;

@@ -1,8 +1,8 @@
 package io.varve.benchmarks.library;
 
 import io.varve.benchmarks.workload.Checksum;
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.log.Log;
 import io.varve.internal.write.TableWriter;
 import io.varve.internal.write.Write;

@@ -4,10 +4,11 @@ import io.varve.benchmarks.workload.AvroEncoder;
 import io.varve.benchmarks.workload.Feed;
 import io.varve.benchmarks.workload.Order;
 import io.varve.benchmarks.workload.Workload;
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.compaction.Planner;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
+import io.varve.internal.encoding.Values;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.TopicProgress;
 import io.varve.internal.write.TableWriter;
@@ -81,7 +82,7 @@ final class Loader {
             AvroEncoder.writeValues(after, change);
         } else {
             for (int i = 1; i < row.size(); i++) {
-                change.writeByte(ChangeLayout.NULL);
+                change.writeByte(Values.NULL);
             }
         }
         writer.write(0, change.array(), 0, change.size());

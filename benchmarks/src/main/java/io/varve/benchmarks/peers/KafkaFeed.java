@@ -3,7 +3,7 @@ package io.varve.benchmarks.peers;
 import static java.util.stream.Collectors.joining;
 
 import io.varve.benchmarks.workload.Workload;
-import io.varve.connectors.internal.ingest.KafkaAccess;
+import io.varve.connectors.internal.kafka.KafkaAccess;
 import io.varve.jobs.runtime.EmbeddedFlink;
 import io.varve.schema.Column;
 import java.time.Duration;

@@ -3,7 +3,7 @@ package io.varve.jobs.housekeeping;
 import io.varve.connectors.internal.housekeeping.CompactionRound;
 import io.varve.connectors.internal.housekeeping.HousekeepingOperator;
 import io.varve.connectors.internal.housekeeping.Scope;
-import io.varve.connectors.internal.task.LiveJob;
+import io.varve.connectors.internal.supervision.LiveJob;
 import io.varve.error.VarveException;
 import io.varve.internal.storage.Storage;
 import io.varve.jobs.console.Amounts;

@@ -3,10 +3,10 @@ package io.varve.jobs.ingest;
 import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.decode.Format;
 import io.varve.connectors.internal.ingest.Ingestion;
-import io.varve.connectors.internal.ingest.KafkaAccess;
-import io.varve.connectors.internal.ingest.Subscription;
 import io.varve.connectors.internal.ingest.Target;
-import io.varve.connectors.internal.task.LiveJob;
+import io.varve.connectors.internal.kafka.KafkaAccess;
+import io.varve.connectors.internal.kafka.Subscription;
+import io.varve.connectors.internal.supervision.LiveJob;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
@@ -191,7 +191,7 @@ public final class IngestCommand extends VarveCommand {
         try {
             return new Ingestion(
                     LiveJob.newId(),
-                    new KafkaAccess(brokers, kafka),
+                    KafkaAccess.toRead(brokers, kafka),
                     topicPattern == null ? Subscription.named(topics) : Subscription.matching(topicPattern),
                     target(),
                     decoder.over(DecoderSettings.of(Format.DEBEZIUM_JSON)).with(newTables.layout()),

@@ -1,6 +1,6 @@
 package io.varve.jobs.ingest;
 
-import io.varve.connectors.internal.task.LiveJob;
+import io.varve.connectors.internal.supervision.LiveJob;
 import io.varve.jobs.console.Amounts;
 import io.varve.jobs.console.ProgressLine;
 import java.time.Duration;

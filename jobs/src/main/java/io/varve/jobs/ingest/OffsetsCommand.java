@@ -1,12 +1,11 @@
 package io.varve.jobs.ingest;
 
-import io.varve.connectors.internal.ingest.Ingestion;
-import io.varve.connectors.internal.ingest.KafkaAccess;
-import io.varve.connectors.internal.ingest.OffsetReset;
+import io.varve.connectors.internal.kafka.KafkaAccess;
+import io.varve.connectors.internal.kafka.OffsetReset;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.TopicPosition;
-import io.varve.internal.write.Write;
+import io.varve.internal.warehouse.Positions;
 import io.varve.jobs.config.ConfigOption;
 import io.varve.jobs.output.OutputOptions;
 import io.varve.jobs.output.RowWriter;
@@ -101,18 +100,18 @@ public final class OffsetsCommand extends WarehouseCommand {
             throw new InvalidInputException("No table here reads topic %s. They read: %s.".formatted(name, known));
         }
         if (where.equals("forget")) {
-            readers.forEach(log -> Write.resetOffsets(log, name, new TopicPosition("", Map.of(), "", Map.of())));
+            readers.forEach(log -> Positions.reset(log, name, TopicPosition.NONE));
             return;
         }
         TopicPosition held = readers.get(0).cached().topics().get(name);
         String address =
-                brokers != null || held == null ? brokers : held.settings().get(Ingestion.BROKERS);
+                brokers != null || held == null ? brokers : held.settings().get(Positions.BROKERS);
         if (address == null) {
             throw wrongCall("The table has not read topic %s yet, so give --brokers.".formatted(name));
         }
-        OffsetReset move = OffsetReset.to(where, new KafkaAccess(address, kafka), name);
+        OffsetReset move = OffsetReset.to(where, KafkaAccess.toRead(address, kafka), name);
         for (Log log : readers) {
-            Write.resetOffsets(log, name, move.from(log.latest().topics().get(name)));
+            Positions.reset(log, name, move.from(log.latest().topics().get(name)));
         }
     }
 }

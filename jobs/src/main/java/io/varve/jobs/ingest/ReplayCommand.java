@@ -1,11 +1,11 @@
 package io.varve.jobs.ingest;
 
 import io.varve.connectors.internal.ingest.RejectReplay;
-import io.varve.connectors.internal.task.Warehouse;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.log.Log;
+import io.varve.internal.warehouse.Warehouse;
 import io.varve.jobs.config.ConfigOption;
 import io.varve.jobs.console.Amounts;
 import io.varve.jobs.output.OutputOptions;

@@ -1,10 +1,11 @@
 package io.varve.jobs.inspect;
 
+import io.varve.internal.change.PartitionField;
 import io.varve.internal.compaction.CompactionFailure;
-import io.varve.internal.encoding.PartitionField;
 import io.varve.internal.history.ConsumerState;
 import io.varve.internal.log.Snapshot;
-import io.varve.jobs.inspect.Health.BucketHealth;
+import io.varve.internal.warehouse.Health;
+import io.varve.internal.warehouse.Health.BucketHealth;
 import io.varve.schema.Column;
 import io.varve.schema.Partition;
 import java.util.LinkedHashMap;

@@ -2,9 +2,10 @@ package io.varve.jobs.inspect;
 
 import io.varve.internal.compaction.CompactionFailure;
 import io.varve.internal.log.Snapshot;
+import io.varve.internal.warehouse.Health;
+import io.varve.internal.warehouse.Health.BucketHealth;
 import io.varve.jobs.console.Amounts;
 import io.varve.jobs.console.Printable;
-import io.varve.jobs.inspect.Health.BucketHealth;
 import io.varve.jobs.syntax.ColumnSyntax;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,5 +1,7 @@
 package io.varve.jobs.publish;
 
+import io.varve.connectors.internal.kafka.KafkaAccess;
+import io.varve.connectors.internal.kafka.PublishedTopic;
 import io.varve.connectors.internal.publish.Publication;
 import io.varve.connectors.internal.publish.PublishSource;
 import io.varve.connectors.internal.source.Following;
@@ -52,14 +54,15 @@ public final class PublishCommand extends TableCommand {
     @Override
     protected void run() throws Exception {
         String location = openLog().storage().location();
-        kafka.put("bootstrap.servers", brokers);
-        Publication publication = new Publication(location, topic, kafka, pollInterval, untilCaughtUp);
+
+        Publication publication =
+                new Publication(location, topic, new KafkaAccess(brokers, kafka), pollInterval, untilCaughtUp);
         JobRun run = new JobRun(console(), job);
         // The job takes no checkpoints, and a cluster's default is never to restart such a job.
         StreamExecutionEnvironment env = run.environment(
                 new Configuration().set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay"),
                 untilCaughtUp ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED);
-        publication.prepareTopic();
+        PublishedTopic.create(publication.kafka(), topic);
         PublishSource.attach(env, publication);
         if (!job.onCluster()) {
             console()

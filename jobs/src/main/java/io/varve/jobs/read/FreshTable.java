@@ -2,8 +2,8 @@ package io.varve.jobs.read;
 
 import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.ingest.Ingestion;
-import io.varve.connectors.internal.ingest.KafkaAccess;
-import io.varve.connectors.internal.task.Warehouse;
+import io.varve.connectors.internal.kafka.KafkaAccess;
+import io.varve.connectors.internal.kafka.Tail;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
@@ -12,7 +12,7 @@ import io.varve.internal.log.TopicPosition;
 import io.varve.internal.read.Uncommitted;
 import io.varve.internal.storage.LocalStorage;
 import io.varve.internal.storage.Storage;
-import io.varve.internal.storage.Storages;
+import io.varve.internal.warehouse.Positions;
 import io.varve.internal.write.TableWriter;
 import io.varve.internal.write.WriteBuffer;
 import io.varve.jobs.console.Amounts;
@@ -57,8 +57,7 @@ final class FreshTable implements AutoCloseable {
     Uncommitted read() {
         Storage scratch = new LocalStorage(folder);
         while (true) {
-            // A mark moves after its tables have committed, so it is read first.
-            Map<String, TopicPosition> marks = lowWaterMarks();
+            Map<String, TopicPosition> marks = Positions.marks(log);
             Snapshot snapshot = log.latest();
             TableWriter writer = new WriteBuffer(BUFFER_BYTES).open(log, scratch);
             tails(snapshot, marks).forEach(tail -> tail.copyTo(writer, log.storage()));
@@ -69,24 +68,6 @@ final class FreshTable implements AutoCloseable {
                 return Uncommitted.over(log.storage(), snapshot, scratch, deltas);
             }
         }
-    }
-
-    /** Where a topic carries many tables, a quiet one's own offsets stay behind, and the warehouse has the position. */
-    private Map<String, TopicPosition> lowWaterMarks() {
-        Map<String, TopicPosition> marks = new HashMap<>();
-        String table = log.storage().location();
-        log.cached().topics().forEach((topic, position) -> {
-            if (position.settings().containsKey(Ingestion.SOURCE)) {
-                Storage mark =
-                        new Warehouse(Storages.open(table.substring(0, table.lastIndexOf('/') + 1))).lowWater(topic);
-                TopicPosition held =
-                        Log.exists(mark) ? Log.open(mark).cached().topics().get(topic) : null;
-                if (held != null && held.topicId().equals(position.topicId())) {
-                    marks.put(topic, held);
-                }
-            }
-        });
-        return marks;
     }
 
     private List<Tail> tails(Snapshot snapshot, Map<String, TopicPosition> marks) {
@@ -119,15 +100,15 @@ final class FreshTable implements AutoCloseable {
 
     private KafkaAccess kafka(String topic, TopicPosition position) {
         String brokers =
-                access.brokers != null ? access.brokers : position.settings().get(Ingestion.BROKERS);
+                access.brokers != null ? access.brokers : position.settings().get(Positions.BROKERS);
         if (brokers == null) {
             throw new InvalidInputException("The table does not say where the topic " + topic + " is. Give --brokers.");
         }
-        return new KafkaAccess(brokers, access.kafka);
+        return KafkaAccess.toRead(brokers, access.kafka);
     }
 
     private DecoderSettings decoding(TopicPosition position) {
-        String source = position.settings().get(Ingestion.SOURCE);
+        String source = position.settings().get(Positions.SOURCE);
         return Ingestion.storedDecoder(position.settings())
                 .with("include-tables", source == null ? null : Pattern.quote(source))
                 .with("registry-auth", access.registryAuth);

@@ -1,12 +1,12 @@
 package io.varve.jobs.table;
 
-import io.varve.connectors.internal.task.Warehouse;
 import io.varve.error.InvalidInputException;
 import io.varve.error.StorageException;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.LocalStorage;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
+import io.varve.internal.warehouse.Warehouse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

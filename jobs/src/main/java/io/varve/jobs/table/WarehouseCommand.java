@@ -1,9 +1,9 @@
 package io.varve.jobs.table;
 
-import io.varve.connectors.internal.task.Warehouse;
 import io.varve.error.TableNotFoundException;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
+import io.varve.internal.warehouse.Warehouse;
 import io.varve.jobs.console.VarveCommand;
 import java.util.List;
 import picocli.CommandLine.Parameters;

@@ -1,11 +1,11 @@
 package io.varve.internal.base;
 
 import io.varve.error.DamagedFileException;
+import io.varve.internal.change.KeyCodec;
+import io.varve.internal.change.Transcoder;
 import io.varve.internal.encoding.Batch;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.KeyCodec;
-import io.varve.internal.encoding.Transcoder;
 import io.varve.internal.encoding.Vector;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.storage.Storage;

@@ -1,9 +1,9 @@
 package io.varve.internal.base;
 
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.encoding.Batch;
-import io.varve.internal.encoding.Bucket;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.KeyCodec;
 import io.varve.internal.encoding.Vector;
 import io.varve.internal.log.ColumnRange;
 import io.varve.internal.log.DataFile;

@@ -1,9 +1,9 @@
 package io.varve.internal.base;
 
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
 import io.varve.internal.encoding.BytesVector;
-import io.varve.internal.encoding.KeyCodec;
 import io.varve.internal.encoding.LongVector;
 import io.varve.internal.encoding.Vector;
 import io.varve.schema.DataType;

@@ -3,7 +3,7 @@ package io.varve.internal.base;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
 import io.varve.internal.encoding.BytesVector;
-import io.varve.internal.encoding.ChangeLayout;
+import io.varve.internal.encoding.Values;
 import io.varve.internal.encoding.Vector;
 import io.varve.schema.DataType;
 import java.util.ArrayList;
@@ -144,11 +144,11 @@ final class ColumnPages {
         for (Field child : field.children()) {
             if (definitionAt(child) < child.definition()) {
                 skipEntry(child);
-                out.writeByte(ChangeLayout.NULL);
+                out.writeByte(Values.NULL);
                 continue;
             }
             if (!child.required()) {
-                out.writeByte(ChangeLayout.PRESENT);
+                out.writeByte(Values.PRESENT);
             }
             assembleValue(child, out);
         }

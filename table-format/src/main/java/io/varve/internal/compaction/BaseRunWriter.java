@@ -1,9 +1,9 @@
 package io.varve.internal.compaction;
 
 import io.varve.internal.base.BaseWriter;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.delta.NewFiles;
 import io.varve.internal.encoding.Batch;
-import io.varve.internal.encoding.Bucket;
 import io.varve.internal.log.DataFile;
 import io.varve.schema.Schema;
 import java.io.Closeable;

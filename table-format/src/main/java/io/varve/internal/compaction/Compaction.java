@@ -1,6 +1,6 @@
 package io.varve.internal.compaction;
 
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Snapshot;

@@ -3,9 +3,9 @@ package io.varve.internal.compaction;
 import io.varve.error.DamagedFileException;
 import io.varve.error.UnknownOutcomeException;
 import io.varve.error.VarveException;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.delta.NewFiles;
 import io.varve.internal.delta.ReadContext;
-import io.varve.internal.encoding.Bucket;
 import io.varve.internal.iceberg.IcebergView;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
@@ -98,9 +98,10 @@ public final class Compactor {
         Snapshot committed;
         try {
             committed = log.commit(base -> {
-                last[0] = Acceptance.of(base, results);
-                return last[0].edit();
-            });
+                        last[0] = Acceptance.of(base, results);
+                        return last[0].edit();
+                    })
+                    .snapshot();
         } catch (VarveException failure) {
             abandon(log, written(results), failure);
             throw failure;

@@ -1,9 +1,9 @@
 package io.varve.internal.compaction;
 
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.NewFiles;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.encoding.Batch;
-import io.varve.internal.encoding.KeyRange;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.TableOptions;

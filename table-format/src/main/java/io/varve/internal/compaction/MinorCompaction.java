@@ -1,9 +1,9 @@
 package io.varve.internal.compaction;
 
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.NewFiles;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.delta.RunWriter;
-import io.varve.internal.encoding.KeyRange;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.merge.Runs;
 import java.util.List;

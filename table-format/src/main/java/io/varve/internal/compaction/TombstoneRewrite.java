@@ -1,10 +1,10 @@
 package io.varve.internal.compaction;
 
+import io.varve.internal.change.Change;
 import io.varve.internal.delta.NewFiles;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.delta.RunReader;
 import io.varve.internal.delta.RunWriter;
-import io.varve.internal.encoding.Change;
 import io.varve.internal.log.DataFile;
 import java.io.Closeable;
 import java.time.Duration;

@@ -5,6 +5,7 @@ import io.varve.error.TableNotFoundException;
 import io.varve.internal.history.Versions;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storage;
+import io.varve.internal.warehouse.Warehouse;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -93,12 +94,12 @@ public final class Copy implements AutoCloseable {
         if (!names.equals(ONE_TABLE)) {
             // A table that was made meanwhile may have messages that a low-water mark has passed.
             List<String> late = new ArrayList<>(names());
-            late.removeIf(name -> names.contains(name) || WarehouseContents.isLowWaterMark(name));
+            late.removeIf(name -> names.contains(name) || Warehouse.isMark(name));
             for (TableCopy table : inspect(late)) {
                 begun.add(table);
                 transfers.addAll(table.begin());
             }
-            WarehouseContents.sendSourceNames(source, target);
+            new Warehouse(source).claims().copyTo(target);
         }
         transfers.sort(Transfer.LARGEST_FIRST);
         return transfers;

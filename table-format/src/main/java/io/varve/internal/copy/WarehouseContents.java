@@ -1,11 +1,8 @@
 package io.varve.internal.copy;
 
-import static io.varve.internal.log.WarehouseFolders.SOURCES;
-import static io.varve.internal.log.WarehouseFolders.TOPICS;
-
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storage;
-import io.varve.internal.storage.TemporaryNames;
+import io.varve.internal.warehouse.Warehouse;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -17,27 +14,22 @@ import java.util.function.Consumer;
 final class WarehouseContents {
     private WarehouseContents() {}
 
-    /** Such a table must never be ahead of the others, or a fail-over would skip their messages. */
-    static boolean isLowWaterMark(String table) {
-        return table.startsWith(TOPICS + "/");
-    }
-
     /**
-     * The paths of the tables: first the low-water marks, and last the other hidden ones, whose rejects may repeat but
-     * must not be missed. {@code known} ones are not looked at again.
+     * The paths of the tables: first the marks, which must never be ahead of their tables, and last the other hidden
+     * tables, whose rejects may repeat but must not be missed. {@code known} ones are not looked at again.
      */
-    static List<String> tables(Storage warehouse, Collection<String> known, Consumer<String> skipped)
-            throws IOException {
+    static List<String> tables(Storage warehouse, Collection<String> known, Consumer<String> skipped) {
         List<String> tables = new ArrayList<>();
-        for (Storage.Entry entry : entries(warehouse)) {
+        for (Storage.Entry entry : new Warehouse(warehouse).entries()) {
             if (known.contains(entry.name()) || (entry.folder() && Log.exists(warehouse.child(entry.name())))) {
                 tables.add(entry.name());
             } else {
                 skipped.accept(entry.name());
             }
         }
-        tables.sort(Comparator.<String>comparingInt(table -> isLowWaterMark(table) ? 0 : table.startsWith("_") ? 2 : 1)
-                .thenComparing(Comparator.naturalOrder()));
+        tables.sort(
+                Comparator.<String>comparingInt(table -> Warehouse.isMark(table) ? 0 : table.startsWith("_") ? 2 : 1)
+                        .thenComparing(Comparator.naturalOrder()));
         return tables;
     }
 
@@ -46,7 +38,7 @@ final class WarehouseContents {
      * and beside those, copies of tables that the source has dropped.
      */
     static void requireOwn(Storage target, List<String> tables) throws IOException {
-        List<Storage.Entry> entries = entries(target);
+        List<Storage.Entry> entries = new Warehouse(target).entries();
         boolean related = entries.stream().anyMatch(entry -> tables.contains(entry.name()));
         for (Storage.Entry entry : entries) {
             boolean ours = entry.folder()
@@ -57,35 +49,8 @@ final class WarehouseContents {
                         target, "it holds %s, which is no copy of a table of the source".formatted(entry.name()));
             }
         }
-        if (!related && !target.list(SOURCES).isEmpty()) {
-            throw Replica.refusal(target, "it holds " + SOURCES + " of another warehouse");
+        if (!related && !new Warehouse(target).claims().isEmpty()) {
+            throw Replica.refusal(target, "it holds the source names of another warehouse");
         }
-    }
-
-    static void sendSourceNames(Storage source, Storage target) throws IOException {
-        List<String> there =
-                target.list(SOURCES).stream().map(Storage.Entry::name).toList();
-        for (Storage.Entry entry : source.list(SOURCES)) {
-            String path = SOURCES + "/" + entry.name();
-            if (!entry.folder() && !TemporaryNames.matches(entry.name()) && !there.contains(entry.name())) {
-                target.putIfAbsent(path, source.read(path));
-            }
-        }
-    }
-
-    /** Everything that should be a table, named by its path. */
-    private static List<Storage.Entry> entries(Storage warehouse) throws IOException {
-        List<Storage.Entry> entries = new ArrayList<>();
-        for (Storage.Entry entry : warehouse.list("")) {
-            if (entry.folder() && entry.name().equals(TOPICS)) {
-                warehouse
-                        .list(TOPICS)
-                        .forEach(topic ->
-                                entries.add(new Storage.Entry(TOPICS + "/" + topic.name(), topic.folder(), 0, 0)));
-            } else if (!entry.folder() || !entry.name().equals(SOURCES)) {
-                entries.add(entry);
-            }
-        }
-        return entries;
     }
 }

@@ -1,6 +1,6 @@
 package io.varve.internal.delta;
 
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;

@@ -1,6 +1,6 @@
 package io.varve.internal.delta;
 
-import io.varve.internal.encoding.ChangeLayout;
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.storage.Storage;

@@ -3,8 +3,8 @@ package io.varve.internal.delta;
 import io.varve.error.DamagedFileException;
 import io.varve.internal.encoding.AvroContainer;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.encoding.Crc32c;
+import io.varve.internal.encoding.Values;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.FileInput;
@@ -55,7 +55,7 @@ public final class Rejects {
     }
 
     private static void writeNullable(byte @Nullable [] bytes, ByteSink out) {
-        out.writeByte(bytes == null ? ChangeLayout.NULL : ChangeLayout.PRESENT);
+        out.writeByte(bytes == null ? Values.NULL : Values.PRESENT);
         if (bytes != null) {
             out.writeBytes(bytes);
         }

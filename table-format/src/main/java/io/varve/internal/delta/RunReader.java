@@ -2,12 +2,12 @@ package io.varve.internal.delta;
 
 import static java.util.Objects.requireNonNull;
 
+import io.varve.internal.change.Change;
+import io.varve.internal.change.ChangeLayout;
+import io.varve.internal.change.KeyCodec;
+import io.varve.internal.change.Transcoder;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.Change;
-import io.varve.internal.encoding.ChangeLayout;
-import io.varve.internal.encoding.KeyCodec;
-import io.varve.internal.encoding.Transcoder;
 import io.varve.internal.log.DataFile;
 import java.io.Closeable;
 import java.util.Arrays;

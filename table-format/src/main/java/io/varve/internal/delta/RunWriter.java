@@ -1,11 +1,11 @@
 package io.varve.internal.delta;
 
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.Change;
+import io.varve.internal.change.ChangeLayout;
+import io.varve.internal.change.Fold;
 import io.varve.internal.encoding.AvroContainer;
-import io.varve.internal.encoding.Bucket;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.Change;
-import io.varve.internal.encoding.ChangeLayout;
-import io.varve.internal.encoding.Fold;
 import io.varve.internal.log.DataFile;
 import java.util.ArrayList;
 import java.util.List;

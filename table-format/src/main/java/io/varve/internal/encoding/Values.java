@@ -21,6 +21,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Converts between the Java values that {@link Row} lists and their Avro encoding. It never rounds, cuts or wraps. */
 public final class Values {
+    /** The first byte of a nullable value, which is Avro's index of the union's branch. */
+    public static final byte NULL = 0;
+
+    public static final byte PRESENT = 2;
+
     private static final long MICROS_PER_SECOND = 1_000_000;
     private static final long[] NANOS_PER_DIGIT = {
         1_000_000_000, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000
@@ -93,9 +98,9 @@ public final class Values {
 
     public static void writeNullable(Column column, @Nullable Object value, ByteSink out) {
         if (value == null && column.nullable()) {
-            out.writeByte(ChangeLayout.NULL);
+            out.writeByte(NULL);
         } else {
-            out.writeByte(ChangeLayout.PRESENT);
+            out.writeByte(PRESENT);
             write(column, value, out);
         }
     }

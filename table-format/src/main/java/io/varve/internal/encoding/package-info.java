@@ -1,4 +1,4 @@
-/** Changes, keys and values as bytes, and rows as column batches. No I/O. */
+/** Values as bytes, rows as column batches, and the JSON of metadata. No I/O. */
 @NullMarked
 package io.varve.internal.encoding;
 

@@ -125,7 +125,7 @@ public final class Expiry {
         unneeded.sparePaths(pinnedPaths());
         // A restore may have read a tag that was made and dropped since the first look.
         // It lands before this commit, or reads again.
-        Snapshot sealed = log.commit(base -> Edit.of(Edit.Kind.EXPIRE).build());
+        Snapshot sealed = log.commit(base -> Edit.of(Edit.Kind.EXPIRE).build()).snapshot();
         unneeded.spareEarlier(next, planned);
         unneeded.spareAdded(latest.version() + 1, sealed.version());
         if (next > oldest) {

@@ -28,26 +28,26 @@ public final class Restore {
 
     public static Snapshot to(Log log, Snapshot target, Offsets offsets) {
         Snapshot restored = log.commit(base -> {
-            if (target.version() < base.floor() && new Tags(log).nameOf(target).isEmpty()) {
-                throw new VersionExpiredException(
-                        log.storage().location(), "version " + target.version(), base.floor());
-            }
-            Edit.Builder edit = Edit.of(Edit.Kind.RESTORE)
-                    .horizon(new Horizon(base.floor(), base.horizon().fence(), base.version() + 1));
-            base.buckets().forEach((bucket, files) -> {
-                BucketFiles wanted = target.files(bucket);
-                replace(log, target.version(), files.all(), wanted.all(), edit);
-                edit.fold(bucket, wanted.foldedThrough());
-            });
-            if (offsets == Offsets.REWIND) {
-                replace(log, target.version(), base.rejects(), target.rejects(), edit);
-                base.topics()
-                        .keySet()
-                        .forEach(topic -> edit.position(topic, new TopicPosition("", Map.of(), "", Map.of())));
-                rewound(log, target, base).forEach(edit::position);
-            }
-            return edit.build();
-        });
+                    if (target.version() < base.floor()
+                            && new Tags(log).nameOf(target).isEmpty()) {
+                        throw new VersionExpiredException(
+                                log.storage().location(), "version " + target.version(), base.floor());
+                    }
+                    Edit.Builder edit = Edit.of(Edit.Kind.RESTORE)
+                            .horizon(new Horizon(base.floor(), base.horizon().fence(), base.version() + 1));
+                    base.buckets().forEach((bucket, files) -> {
+                        BucketFiles wanted = target.files(bucket);
+                        replace(log, target.version(), files.all(), wanted.all(), edit);
+                        edit.fold(bucket, wanted.foldedThrough());
+                    });
+                    if (offsets == Offsets.REWIND) {
+                        replace(log, target.version(), base.rejects(), target.rejects(), edit);
+                        base.topics().keySet().forEach(topic -> edit.position(topic, TopicPosition.NONE));
+                        rewound(log, target, base).forEach(edit::position);
+                    }
+                    return edit.build();
+                })
+                .snapshot();
         IcebergView.publishIfOn(log, restored);
         return restored;
     }

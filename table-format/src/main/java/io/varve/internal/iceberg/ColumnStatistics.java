@@ -1,7 +1,7 @@
 package io.varve.internal.iceberg;
 
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
+import io.varve.internal.encoding.Values;
 import io.varve.internal.log.ColumnRange;
 import io.varve.internal.log.DataFile;
 import io.varve.schema.Column;
@@ -54,7 +54,7 @@ final class ColumnStatistics {
     }
 
     private static <T> void writeMap(Map<Integer, T> map, Consumer<T> writeValue, ByteSink out) {
-        out.writeByte(ChangeLayout.PRESENT);
+        out.writeByte(Values.PRESENT);
         if (!map.isEmpty()) {
             out.writeLong(map.size());
         }

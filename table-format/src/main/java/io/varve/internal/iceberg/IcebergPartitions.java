@@ -1,10 +1,10 @@
 package io.varve.internal.iceberg;
 
+import io.varve.internal.change.KeyCodec;
+import io.varve.internal.change.PartitionField;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.encoding.Json;
-import io.varve.internal.encoding.KeyCodec;
-import io.varve.internal.encoding.PartitionField;
+import io.varve.internal.encoding.Values;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Snapshot;
 import io.varve.schema.Column;
@@ -123,7 +123,7 @@ final class IcebergPartitions {
     /** Writes the partition record of the base at {@code file} in the list that this was made from. */
     void writeAvro(int file, ByteSink out) {
         for (Level level : levels) {
-            out.writeByte(ChangeLayout.PRESENT);
+            out.writeByte(Values.PRESENT);
             IcebergTypes.writeAvro(level.type, level.values.get(file), out);
         }
     }

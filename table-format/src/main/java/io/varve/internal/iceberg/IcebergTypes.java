@@ -1,9 +1,9 @@
 package io.varve.internal.iceberg;
 
 import io.varve.internal.base.ParquetSchema;
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.Json;
-import io.varve.internal.encoding.KeyCodec;
 import io.varve.internal.encoding.Values;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;

@@ -2,8 +2,8 @@ package io.varve.internal.iceberg;
 
 import io.varve.error.DamagedFileException;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.encoding.Json;
+import io.varve.internal.encoding.Values;
 import io.varve.internal.log.DataFile;
 import io.varve.schema.Schema;
 import java.io.ByteArrayInputStream;
@@ -81,7 +81,7 @@ final class Manifests {
         DataFile file = bases.get(index);
         out.writeLong(STATUS_ADDED);
         for (int i = 0; i < 3; i++) {
-            out.writeByte(ChangeLayout.PRESENT);
+            out.writeByte(Values.PRESENT);
             out.writeLong(number);
         }
         out.writeLong(CONTENT_DATA);

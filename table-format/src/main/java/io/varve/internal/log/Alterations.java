@@ -32,12 +32,18 @@ public final class Alterations {
     }
 
     public static Snapshot apply(Log log, List<Alteration> alterations) {
-        return apply(log, base -> alterations);
+        return apply(log, base -> alterations).snapshot();
     }
 
     /** Commits all that {@code decide} makes of the newest snapshot, or nothing. It is asked again after a lost race. */
-    public static Snapshot apply(Log log, Function<Snapshot, List<Alteration>> decide) {
+    public static CommitOutcome apply(Log log, Function<Snapshot, List<Alteration>> decide) {
         return log.commit(base -> edit(base, decide.apply(base)));
+    }
+
+    /** The schema that the table would have after the alterations. */
+    public static Schema draft(Snapshot base, List<Alteration> alterations) {
+        Edit edit = edit(base, alterations);
+        return (edit == null ? base : base.with(edit)).schema();
     }
 
     /** What the alterations would commit: null if they change nothing. */

@@ -1,6 +1,6 @@
 package io.varve.internal.log;
 
-import io.varve.internal.encoding.KeyCodec;
+import io.varve.internal.change.KeyCodec;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 

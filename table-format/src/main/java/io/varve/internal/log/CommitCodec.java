@@ -1,16 +1,14 @@
 package io.varve.internal.log;
 
+import io.varve.internal.change.PartitionField;
 import io.varve.internal.encoding.Json;
-import io.varve.internal.encoding.PartitionField;
 import io.varve.schema.Partition;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Maps a commit to JSON and back. Parts that are empty are left out. */
@@ -62,26 +60,12 @@ final class CommitCodec {
                                         .put("replacedAt", horizon.replacedAt()))
                 .put("jobId", edit.jobId().isEmpty() ? null : edit.jobId())
                 .put("messages", edit.messages() == 0 ? null : edit.messages())
-                .put(
-                        "topics",
-                        each(
-                                edit.topics(),
-                                topic -> new Json()
-                                        .put("topic", topic.topic())
-                                        .put("topicId", topic.topicId())
-                                        .put("from", topic.from())
-                                        .put("to", topic.to())
-                                        .put("settings", topic.settings())))
+                .put("topics", each(edit.topics(), OffsetCodec::toJson))
                 .put(
                         "positions",
                         each(
                                 edit.positions().entrySet(),
-                                topic -> new Json()
-                                        .put("topic", topic.getKey())
-                                        .put("topicId", topic.getValue().topicId())
-                                        .put("offsets", topic.getValue().offsets())
-                                        .put("jobId", topic.getValue().jobId())
-                                        .put("settings", topic.getValue().settings())))
+                                topic -> OffsetCodec.toJson(topic.getKey(), topic.getValue())))
                 .put("streams", edit.streams().isEmpty() ? null : edit.streams())
                 .put(
                         "folded",
@@ -99,7 +83,7 @@ final class CommitCodec {
     static Commit fromJson(Json json, String location) {
         if (json.has("table")) {
             // First of all, since a feature may change the meaning of anything else.
-            Layout.requireKnown(json.object("table").list("readerFeatures", String.class), "read", location);
+            Feature.requireKnown(json.object("table").list("readerFeatures", String.class), "read", location);
         }
         Edit.Builder edit = Edit.of(Edit.Kind.valueOf(json.text("kind").toUpperCase(Locale.ROOT)));
         if (json.has("table")) {
@@ -116,23 +100,9 @@ final class CommitCodec {
         edit.consumed(
                 Objects.requireNonNullElse(json.optionalText("jobId"), ""),
                 json.number("messages", 0),
-                json.objects(
-                        "topics",
-                        topic -> new TopicProgress(
-                                topic.text("topic"),
-                                topic.text("topicId"),
-                                offsets(topic, "from"),
-                                offsets(topic, "to"),
-                                topic.map("settings", Json::text))));
-        for (Json topic : json.list("positions", Json.class)) {
-            edit.position(
-                    topic.text("topic"),
-                    new TopicPosition(
-                            topic.text("topicId"),
-                            offsets(topic, "offsets"),
-                            topic.text("jobId"),
-                            topic.map("settings", Json::text)));
-        }
+                json.objects("topics", OffsetCodec::progress));
+        json.list("positions", Json.class)
+                .forEach(topic -> edit.position(topic.text("topic"), OffsetCodec.position(topic)));
         json.map("streams", (streams, id) -> streams.number(id)).forEach(edit::stream);
         json.list("folded", Json.class).forEach(fold -> edit.fold(FileCodec.bucket(fold), fold.number("through")));
         edit.add(json.objects("added", FileCodec::fromJson)).remove(json.objects("removed", FileCodec::fromJson));
@@ -158,11 +128,5 @@ final class CommitCodec {
                 json.integer("bucketCount"),
                 json.list("readerFeatures", String.class),
                 json.list("writerFeatures", String.class));
-    }
-
-    private static Map<Integer, Long> offsets(Json json, String name) {
-        Json partitions = json.object(name);
-        return partitions.names().stream()
-                .collect(Collectors.toMap(Integer::valueOf, partition -> partitions.number(partition)));
     }
 }

@@ -1,7 +1,7 @@
 package io.varve.internal.log;
 
 import io.varve.error.InvalidInputException;
-import io.varve.internal.encoding.PartitionField;
+import io.varve.internal.change.PartitionField;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import io.varve.schema.Partition;
@@ -19,8 +19,12 @@ public final class Creation {
 
     private Creation() {}
 
-    /** @throws InvalidInputException if no table can be made of the definition */
-    public static Edit edit(TableDefinition definition, UUID tableId) {
+    /** The schema that a table of this definition would have. It refuses a definition of which no table can be made. */
+    public static Schema draft(TableDefinition definition) {
+        return edit(definition, new UUID(0, 0)).schemas().get(0);
+    }
+
+    static Edit edit(TableDefinition definition, UUID tableId) {
         int buckets = definition.buckets();
         if (buckets < 1 || buckets > MAX_BUCKETS || Integer.bitCount(buckets) != 1) {
             throw new InvalidInputException("A table cannot have %s buckets. Give a power of two from 1 to %s."
@@ -33,8 +37,9 @@ public final class Creation {
         if (partitions.stream().map(PartitionField::name).distinct().count() < partitions.size()) {
             throw new InvalidInputException("The partitions " + definition.partitions() + " name one level twice.");
         }
+        List<String> features = List.of(Feature.FORMAT_1.label());
         return Edit.of(Edit.Kind.CREATE)
-                .layout(new Layout(tableId.toString(), partitions, buckets, Layout.FEATURES, Layout.FEATURES))
+                .layout(new Layout(tableId.toString(), partitions, buckets, features, features))
                 .schema(schema)
                 .options(TableOptions.checked(definition.options()))
                 .build();

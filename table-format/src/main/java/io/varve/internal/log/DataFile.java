@@ -1,7 +1,7 @@
 package io.varve.internal.log;
 
 import io.varve.error.DamagedFileException;
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.storage.FileInput;
 import io.varve.internal.storage.Storage;
 import java.io.IOException;

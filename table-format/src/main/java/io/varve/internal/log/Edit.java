@@ -1,6 +1,6 @@
 package io.varve.internal.log;
 
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.schema.Schema;
 import java.util.ArrayList;
 import java.util.Collection;

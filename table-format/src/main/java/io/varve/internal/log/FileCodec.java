@@ -1,6 +1,6 @@
 package io.varve.internal.log;
 
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.encoding.Json;
 import java.util.List;
 import java.util.Locale;

@@ -14,6 +14,7 @@ import io.varve.schema.Schema;
 import io.varve.schema.TableDefinition;
 import java.io.IOException;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -33,6 +34,11 @@ public final class Log {
 
     /** The stores retry on their own, so a put that fails this often will not work soon. */
     private static final int PUT_ATTEMPTS = 3;
+
+    /** A commit that loses every race for this long, and this often, is starved by a faster writer. */
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private static final int LEAST_RACES = 10;
 
     private final Storage storage;
     private final Clock clock;
@@ -195,30 +201,35 @@ public final class Log {
 
     /** Refuses a table that needs a feature which this release does not know. */
     public void requireWritable() {
-        Layout.requireKnown(cached().layout().writerFeatures(), "change", storage.location());
+        Feature.requireKnown(cached().layout().writerFeatures(), "change", storage.location());
     }
 
     /**
      * Commits what {@code decide} makes of the newest snapshot, asking it again whenever another commit comes first. If
      * it gives null, nothing is committed.
      *
-     * @return the snapshot that the commit made, or the one that {@code decide} saw last
+     * @throws ConflictException if other commits keep coming first
      * @throws UnknownOutcomeException if the commit may have landed; after any other exception it has not
      */
-    public Snapshot commit(Function<Snapshot, @Nullable Edit> decide) {
-        while (true) {
+    public CommitOutcome commit(Function<Snapshot, @Nullable Edit> decide) {
+        Instant deadline = clock.instant().plus(PATIENCE);
+        for (int lost = 0; lost < LEAST_RACES || clock.instant().isBefore(deadline); lost++) {
             Snapshot base = latest();
             requireWritable();
             Edit edit = decide.apply(base);
             if (edit == null) {
-                return base;
+                return new CommitOutcome.Declined(base);
             }
             requireCommittable(base, edit);
             Snapshot landed = append(base, edit);
             if (landed != null) {
-                return landed;
+                return new CommitOutcome.Landed(landed);
             }
         }
+        throw new ConflictException(
+                ("Other commits to %s kept coming first for %s minutes, so this one gave up and changed"
+                                + " nothing. Try again, or give the table's job a longer --checkpoint-interval.")
+                        .formatted(storage.location(), PATIENCE.toMinutes()));
     }
 
     private void requireCommittable(Snapshot base, Edit edit) {

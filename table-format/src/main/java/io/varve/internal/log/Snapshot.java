@@ -1,8 +1,8 @@
 package io.varve.internal.log;
 
-import io.varve.internal.encoding.Bucket;
-import io.varve.internal.encoding.PartitionField;
-import io.varve.internal.encoding.Router;
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.PartitionField;
+import io.varve.internal.change.Router;
 import io.varve.schema.Schema;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -15,6 +15,9 @@ import java.util.TreeMap;
  */
 public record TopicPosition(String topicId, Map<Integer, Long> offsets, String jobId, Map<String, String> settings)
         implements Serializable {
+    /** The position of a table that has not read the topic. Committing it makes the table forget the topic. */
+    public static final TopicPosition NONE = new TopicPosition("", Map.of(), "", Map.of());
+
     public TopicPosition {
         offsets = Collections.unmodifiableMap(new TreeMap<>(offsets));
         settings = Collections.unmodifiableMap(new TreeMap<>(settings));

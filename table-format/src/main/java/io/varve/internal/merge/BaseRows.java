@@ -2,10 +2,10 @@ package io.varve.internal.merge;
 
 import io.varve.error.StorageException;
 import io.varve.internal.base.BaseReader;
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.encoding.Batch;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.KeyCodec;
 import io.varve.internal.encoding.Vector;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.storage.Storage;

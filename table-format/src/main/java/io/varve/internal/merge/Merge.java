@@ -1,12 +1,12 @@
 package io.varve.internal.merge;
 
+import io.varve.internal.change.Change;
+import io.varve.internal.change.ChangeLayout;
+import io.varve.internal.change.Fold;
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.RunReader;
 import io.varve.internal.delta.RunWriter;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.Change;
-import io.varve.internal.encoding.ChangeLayout;
-import io.varve.internal.encoding.Fold;
-import io.varve.internal.encoding.KeyRange;
 import java.util.List;
 
 /** The changes of several runs in key order, and for one key in the order of the runs. It does not own its readers. */

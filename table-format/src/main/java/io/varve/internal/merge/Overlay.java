@@ -2,14 +2,14 @@ package io.varve.internal.merge;
 
 import static java.util.Objects.requireNonNull;
 
+import io.varve.internal.change.BatchCodec;
+import io.varve.internal.change.Change;
+import io.varve.internal.change.ChangeLayout;
+import io.varve.internal.change.Fold;
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.delta.RunReader;
 import io.varve.internal.encoding.Batch;
-import io.varve.internal.encoding.BatchCodec;
-import io.varve.internal.encoding.Change;
-import io.varve.internal.encoding.ChangeLayout;
-import io.varve.internal.encoding.Fold;
-import io.varve.internal.encoding.KeyRange;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.schema.Column;

@@ -1,11 +1,11 @@
 package io.varve.internal.merge;
 
 import io.varve.error.StorageException;
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.NewFiles;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.delta.RunReader;
 import io.varve.internal.delta.RunWriter;
-import io.varve.internal.encoding.KeyRange;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.storage.LocalStorage;

@@ -1,9 +1,9 @@
 package io.varve.internal.read;
 
+import io.varve.internal.change.Change;
+import io.varve.internal.change.Fold;
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.ReadContext;
-import io.varve.internal.encoding.Change;
-import io.varve.internal.encoding.Fold;
-import io.varve.internal.encoding.KeyRange;
 import io.varve.internal.merge.KeyProbe;
 import io.varve.internal.merge.Merge;
 import io.varve.internal.merge.Runs;

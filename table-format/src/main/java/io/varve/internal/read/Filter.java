@@ -1,7 +1,7 @@
 package io.varve.internal.read;
 
 import io.varve.error.InvalidInputException;
-import io.varve.internal.encoding.KeyCodec;
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.log.DataFile;
 import io.varve.schema.Column;
 import java.io.Serializable;

@@ -2,11 +2,11 @@ package io.varve.internal.read;
 
 import static java.util.Objects.requireNonNull;
 
-import io.varve.internal.encoding.Bucket;
-import io.varve.internal.encoding.KeyCodec;
-import io.varve.internal.encoding.KeyRange;
-import io.varve.internal.encoding.PartitionField;
-import io.varve.internal.encoding.Router;
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.KeyCodec;
+import io.varve.internal.change.KeyRange;
+import io.varve.internal.change.PartitionField;
+import io.varve.internal.change.Router;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Snapshot;

@@ -1,6 +1,6 @@
 package io.varve.internal.read;
 
-import io.varve.internal.encoding.Change;
+import io.varve.internal.change.Change;
 import java.io.Closeable;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package io.varve.internal.read;
 
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.encoding.Json;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.FileCodec;

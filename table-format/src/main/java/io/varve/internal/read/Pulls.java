@@ -2,7 +2,7 @@ package io.varve.internal.read;
 
 import io.varve.error.InvalidInputException;
 import io.varve.error.VersionExpiredException;
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;

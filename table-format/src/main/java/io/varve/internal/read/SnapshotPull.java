@@ -1,14 +1,15 @@
 package io.varve.internal.read;
 
+import io.varve.internal.change.BatchCodec;
+import io.varve.internal.change.Change;
+import io.varve.internal.change.ChangeLayout;
+import io.varve.internal.change.KeyCodec;
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.encoding.Batch;
-import io.varve.internal.encoding.BatchCodec;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.Change;
-import io.varve.internal.encoding.ChangeLayout;
-import io.varve.internal.encoding.KeyCodec;
-import io.varve.internal.encoding.KeyRange;
+import io.varve.internal.encoding.Values;
 import io.varve.internal.log.BucketFiles;
 import java.io.Closeable;
 import java.util.Arrays;
@@ -68,7 +69,7 @@ final class SnapshotPull implements PullCursor {
         deleteBytes.writeByte(ChangeLayout.DELETE);
         ChangeLayout.writeUnchanged(List.of(), deleteBytes);
         for (int i = 0; i < valueCount; i++) {
-            deleteBytes.writeByte(ChangeLayout.NULL);
+            deleteBytes.writeByte(Values.NULL);
         }
         delete.pointAt(deleteBytes, gone.body - gone.start);
         delete.key.clear().writeRaw(gone.key);

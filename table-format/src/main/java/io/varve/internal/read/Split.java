@@ -1,8 +1,8 @@
 package io.varve.internal.read;
 
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.encoding.Json;
-import io.varve.internal.encoding.KeyRange;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.FileCodec;

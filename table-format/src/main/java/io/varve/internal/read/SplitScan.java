@@ -1,8 +1,8 @@
 package io.varve.internal.read;
 
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.encoding.Batch;
-import io.varve.internal.encoding.KeyRange;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.merge.Overlay;
 import io.varve.schema.Column;

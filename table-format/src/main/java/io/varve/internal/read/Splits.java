@@ -1,6 +1,6 @@
 package io.varve.internal.read;
 
-import io.varve.internal.encoding.KeyRange;
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Snapshot;

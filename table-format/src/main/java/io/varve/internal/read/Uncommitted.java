@@ -1,7 +1,7 @@
 package io.varve.internal.read;
 
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.delta.ReadContext;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;
 import io.varve.internal.log.Snapshot;

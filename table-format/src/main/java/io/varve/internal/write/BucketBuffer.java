@@ -1,12 +1,12 @@
 package io.varve.internal.write;
 
+import io.varve.internal.change.Change;
+import io.varve.internal.change.ChangeLayout;
+import io.varve.internal.change.Fold;
+import io.varve.internal.change.Transcoder;
 import io.varve.internal.delta.RunWriter;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.Change;
-import io.varve.internal.encoding.ChangeLayout;
-import io.varve.internal.encoding.Fold;
-import io.varve.internal.encoding.Transcoder;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;

@@ -2,10 +2,10 @@ package io.varve.internal.write;
 
 import io.varve.error.ConflictException;
 import io.varve.error.VersionExpiredException;
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.KeyCodec;
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.ReadContext;
-import io.varve.internal.encoding.Bucket;
-import io.varve.internal.encoding.KeyCodec;
-import io.varve.internal.encoding.KeyRange;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;

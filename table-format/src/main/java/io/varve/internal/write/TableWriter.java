@@ -2,15 +2,15 @@ package io.varve.internal.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.ChangeLayout;
+import io.varve.internal.change.KeyCodec;
+import io.varve.internal.change.Router;
+import io.varve.internal.change.Transcoder;
 import io.varve.internal.delta.NewFiles;
 import io.varve.internal.delta.RunWriter;
-import io.varve.internal.encoding.Bucket;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.ChangeLayout;
-import io.varve.internal.encoding.KeyCodec;
-import io.varve.internal.encoding.Router;
-import io.varve.internal.encoding.Transcoder;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;

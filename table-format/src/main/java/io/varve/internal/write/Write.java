@@ -77,15 +77,16 @@ public final class Write {
         Snapshot committed;
         try {
             committed = log.commit(base -> {
-                if (isCommittedIn(base)) {
-                    return null;
-                }
-                topics.forEach(progress -> requireContinues(log, base, progress));
-                if (conflicts != null) {
-                    conflicts.requireNone(base);
-                }
-                return edit(base, bases, log.clock().millis());
-            });
+                        if (isCommittedIn(base)) {
+                            return null;
+                        }
+                        topics.forEach(progress -> requireContinues(log, base, progress));
+                        if (conflicts != null) {
+                            conflicts.requireNone(base);
+                        }
+                        return edit(base, bases, log.clock().millis());
+                    })
+                    .snapshot();
         } catch (VarveException failure) {
             Compactor.abandon(log, bases == null ? List.of() : bases, failure);
             throw failure;
@@ -160,11 +161,5 @@ public final class Write {
         return before.bucket().equals(file.bucket())
                 && before.run().equals(file.run())
                 && Arrays.compareUnsigned(before.lastKey(), file.firstKey()) < 0;
-    }
-
-    /** Replaces the table's position in a topic. One with no offsets makes the table forget the topic. */
-    public static Snapshot resetOffsets(Log log, String topic, TopicPosition position) {
-        return log.commit(
-                base -> Edit.of(Edit.Kind.OFFSETS).position(topic, position).build());
     }
 }

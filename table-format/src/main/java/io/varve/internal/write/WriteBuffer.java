@@ -1,6 +1,6 @@
 package io.varve.internal.write;
 
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storage;
 import java.util.ArrayList;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.varve.error.DamagedFileException;
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.encoding.Batch;
-import io.varve.internal.encoding.Bucket;
-import io.varve.internal.encoding.KeyCodec;
 import io.varve.internal.log.ColumnRange;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.storage.LocalStorage;

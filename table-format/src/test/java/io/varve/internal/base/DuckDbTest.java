@@ -1,6 +1,6 @@
 package io.varve.internal.base;
 
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.encoding.Values;
 import io.varve.internal.storage.LocalStorage;
 import io.varve.schema.Column;

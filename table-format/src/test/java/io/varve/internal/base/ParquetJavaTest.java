@@ -2,8 +2,8 @@ package io.varve.internal.base;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.varve.internal.encoding.Bucket;
-import io.varve.internal.encoding.KeyCodec;
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.encoding.Values;
 import io.varve.internal.storage.LocalStorage;
 import io.varve.schema.Column;

@@ -2,9 +2,9 @@ package io.varve.internal.base;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.encoding.Batch;
-import io.varve.internal.encoding.Bucket;
-import io.varve.internal.encoding.KeyCodec;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.storage.FileInput;
 import io.varve.internal.storage.LocalStorage;

@@ -2,8 +2,8 @@ package io.varve.internal.base;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.varve.internal.change.Bucket;
 import io.varve.internal.encoding.Batch;
-import io.varve.internal.encoding.Bucket;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
 import io.varve.internal.encoding.Values;

@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.varve.error.DamagedFileException;
 import io.varve.error.StorageException;
 import io.varve.error.UnknownOutcomeException;
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.varve.error.InvalidInputException;
+import io.varve.internal.change.KeyCodec;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import java.math.BigDecimal;

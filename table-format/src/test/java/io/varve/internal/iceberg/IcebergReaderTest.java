@@ -3,7 +3,7 @@ package io.varve.internal.iceberg;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.varve.internal.base.Samples;
-import io.varve.internal.encoding.PartitionField;
+import io.varve.internal.change.PartitionField;
 import io.varve.internal.log.Alterations;
 import io.varve.schema.Alteration;
 import io.varve.schema.Column;

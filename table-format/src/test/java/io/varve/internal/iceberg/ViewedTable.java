@@ -1,9 +1,9 @@
 package io.varve.internal.iceberg;
 
 import io.varve.internal.base.Samples;
-import io.varve.internal.encoding.Bucket;
-import io.varve.internal.encoding.KeyCodec;
-import io.varve.internal.encoding.Router;
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.KeyCodec;
+import io.varve.internal.change.Router;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;
 import io.varve.internal.log.Log;

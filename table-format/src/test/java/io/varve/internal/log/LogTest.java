@@ -62,7 +62,10 @@ class LogTest {
     void timeNeverGoesBack() {
         Instant made = Log.create(new LocalStorage(folder), NOTES).cached().time();
         Log slow = Log.open(new LocalStorage(folder), Clock.fixed(Instant.EPOCH, ZoneOffset.UTC), UUID::randomUUID);
-        assertThat(slow.commit(base -> Edit.of(Edit.Kind.WRITE).build()).time()).isEqualTo(made);
+        assertThat(slow.commit(base -> Edit.of(Edit.Kind.WRITE).build())
+                        .snapshot()
+                        .time())
+                .isEqualTo(made);
     }
 
     @Test

@@ -3,8 +3,8 @@ package io.varve.internal.write;
 import static io.varve.table.Fixtures.NOTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.log.Log;
 import io.varve.table.Fixtures;
 import io.varve.table.Table;

@@ -10,11 +10,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.varve.error.ConflictException;
 import io.varve.error.StorageException;
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.compaction.CompactionResult;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.compaction.Planner;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.history.Restore;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;

@@ -1,6 +1,6 @@
 package io.varve.connectors.internal.copy;
 
-import io.varve.connectors.internal.task.SplitQueue;
+import io.varve.connectors.internal.source.SplitQueue;
 import io.varve.internal.copy.Transfer;
 import java.util.Comparator;
 import java.util.List;

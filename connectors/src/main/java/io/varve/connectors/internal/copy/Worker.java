@@ -1,6 +1,6 @@
 package io.varve.connectors.internal.copy;
 
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.DamagedFileException;
 import io.varve.internal.copy.Bandwidth;
 import io.varve.internal.copy.FileSender;

@@ -11,8 +11,9 @@ import io.varve.connectors.internal.decode.value.FeedType;
 import io.varve.connectors.internal.decode.value.Outgrown;
 import io.varve.connectors.internal.decode.value.Placeholder;
 import io.varve.connectors.internal.decode.value.Rules;
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
+import io.varve.internal.encoding.Values;
 import io.varve.schema.Column;
 import io.varve.schema.Schema;
 import java.util.ArrayList;
@@ -143,7 +144,7 @@ final class ChangeWriter {
                 moved.converter(i).writeNullable(moved.cell(i), out);
             } else {
                 unchanged.add(columns.get(i).id());
-                out.writeByte(ChangeLayout.NULL);
+                out.writeByte(Values.NULL);
             }
         }
         if (!unchanged.isEmpty()) {
@@ -165,7 +166,7 @@ final class ChangeWriter {
         if (!cell.hasValue() || isUnchanged(cell, converter, false)) {
             throw converter.refusal("orders the table's changes, but the message has no value for it");
         }
-        out.writeByte(ChangeLayout.PRESENT);
+        out.writeByte(Values.PRESENT);
         converter.write(cell, out);
     }
 
@@ -242,7 +243,7 @@ final class ChangeWriter {
             if (i == orderIndex) {
                 writeOrder(row, bytes);
             } else {
-                bytes.writeByte(ChangeLayout.NULL);
+                bytes.writeByte(Values.NULL);
             }
         }
         out.endChange();

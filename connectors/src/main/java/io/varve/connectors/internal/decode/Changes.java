@@ -1,7 +1,7 @@
 package io.varve.connectors.internal.decode;
 
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -7,9 +7,9 @@ import io.varve.connectors.internal.decode.scan.Limits;
 import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.connectors.internal.decode.value.Outgrown;
 import io.varve.error.TableExistsException;
-import io.varve.internal.encoding.ChangeLayout;
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.log.Alterations;
-import io.varve.internal.log.Edit;
+import io.varve.internal.log.CommitOutcome;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.storage.Storage;
@@ -131,20 +131,17 @@ final class EvolvingTable {
     }
 
     private ChangeWriter draft(Snapshot base, List<Alteration> planned) {
-        Edit edit = Objects.requireNonNull(Alterations.edit(base, planned));
-        Schema schema = edit.schemas().get(0);
+        Schema schema = Alterations.draft(base, planned);
         requireWithinLimits(schema);
         return new ChangeWriter(schema, event, context, context.rules);
     }
 
     /** If another schema has won meanwhile, commits nothing: the message is then tried against that one. */
     private Snapshot commit(Log table, int schemaId, List<Alteration> planned) {
-        boolean[] ours = new boolean[1];
-        Snapshot result = Alterations.apply(table, newest -> {
-            ours[0] = newest.schema().id() == schemaId;
-            return ours[0] ? planned : List.of();
-        });
-        if (ours[0]) {
+        CommitOutcome outcome =
+                Alterations.apply(table, newest -> newest.schema().id() == schemaId ? planned : List.of());
+        Snapshot result = outcome.snapshot();
+        if (outcome instanceof CommitOutcome.Landed) {
             context.count(Counter.SCHEMA_CHANGES);
             LOG.info(
                     "The table {} follows {}, and now has: {}",

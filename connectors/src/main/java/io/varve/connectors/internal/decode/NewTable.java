@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -66,7 +65,7 @@ final class NewTable {
     /** The schema that the table would have. */
     static Schema draft(SourceTable source, TableDefinition definition) {
         try {
-            return Creation.edit(definition, new UUID(0, 0)).schemas().get(0);
+            return Creation.draft(definition);
         } catch (InvalidInputException wrong) {
             throw new InvalidInputException("No table can be made for " + source + ". " + wrong.getMessage(), wrong);
         }

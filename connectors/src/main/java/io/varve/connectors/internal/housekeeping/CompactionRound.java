@@ -1,14 +1,14 @@
 package io.varve.connectors.internal.housekeeping;
 
-import io.varve.connectors.internal.task.LiveJob;
-import io.varve.connectors.internal.task.OpenLogs;
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.LiveJob;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.VarveException;
 import io.varve.internal.compaction.Compaction;
 import io.varve.internal.compaction.CompactionResult;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.compaction.Planner;
 import io.varve.internal.log.Log;
+import io.varve.internal.log.OpenLogs;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;

@@ -1,6 +1,6 @@
 package io.varve.connectors.internal.housekeeping;
 
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.StorageException;
 import io.varve.internal.compaction.Compaction;
 import io.varve.internal.compaction.CompactionFailure;

@@ -2,7 +2,7 @@ package io.varve.connectors.internal.housekeeping;
 
 import static java.util.Objects.requireNonNull;
 
-import io.varve.connectors.internal.task.LiveJob;
+import io.varve.connectors.internal.supervision.LiveJob;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;

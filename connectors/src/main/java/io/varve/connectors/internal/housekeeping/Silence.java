@@ -1,6 +1,7 @@
 package io.varve.connectors.internal.housekeeping;
 
-import io.varve.connectors.internal.task.StatelessSource;
+import io.varve.connectors.internal.decode.format.Reader;
+import io.varve.connectors.internal.source.StatelessSource;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.ReaderOutput;

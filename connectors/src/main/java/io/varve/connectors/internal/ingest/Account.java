@@ -1,10 +1,11 @@
 package io.varve.connectors.internal.ingest;
 
+import io.varve.connectors.internal.kafka.Topic;
 import io.varve.connectors.internal.sink.Parcel;
-import io.varve.connectors.internal.sink.TableWrite;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.log.TopicPosition;
 import io.varve.internal.log.TopicProgress;
+import io.varve.internal.warehouse.TableWrite;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -2,6 +2,10 @@ package io.varve.connectors.internal.ingest;
 
 import static java.util.Objects.requireNonNull;
 
+import io.varve.connectors.internal.kafka.Brokers;
+import io.varve.connectors.internal.kafka.Fetcher;
+import io.varve.connectors.internal.kafka.LostPosition;
+import io.varve.connectors.internal.kafka.Topic;
 import io.varve.error.InvalidInputException;
 import io.varve.error.VarveException;
 import java.util.HashMap;
@@ -10,30 +14,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a consumer on its reader's share of the partitions, each from where its table ends. */
+/** Keeps a fetcher on its reader's share of the partitions, each from where its table ends. */
 final class Assignment implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Assignment.class);
 
     private final Ingestion ingestion;
     private final Share share;
-    private final KafkaConsumer<?, ?> consumer;
+    private final Fetcher fetcher;
     private final Dispatcher dispatcher;
     private final Brokers brokers;
     private final Map<String, Topic> topics = new HashMap<>();
     private final Set<TopicPartition> assigned = new HashSet<>();
 
-    /** For a bounded job, the ends of the partitions that it has not caught up with. */
-    private final Map<TopicPartition, Long> goals = new HashMap<>();
-
-    Assignment(Ingestion ingestion, Share share, KafkaConsumer<?, ?> consumer, Dispatcher dispatcher) {
+    Assignment(Ingestion ingestion, Share share, Fetcher fetcher, Dispatcher dispatcher) {
         this.ingestion = ingestion;
         this.share = share;
-        this.consumer = consumer;
+        this.fetcher = fetcher;
         this.dispatcher = dispatcher;
         brokers = new Brokers(ingestion.kafka());
     }
@@ -58,7 +58,6 @@ final class Assignment implements AutoCloseable {
         Map<TopicPartition, Long> firsts = brokers.firstOffsets(fresh);
         Map<TopicPartition, Long> ends = brokers.endOffsets(fresh);
         assigned.addAll(fresh);
-        consumer.assign(assigned);
         for (TopicPartition partition : fresh) {
             topics.put(partition.topic(), now.get(partition.topic()));
             start(partition, requireNonNull(firsts.get(partition)), requireNonNull(ends.get(partition)));
@@ -79,11 +78,7 @@ final class Assignment implements AutoCloseable {
         if (offset < first || offset > end) {
             throw LostPosition.offsetGone(home.location(), partition, offset, first, end);
         }
-        consumer.seek(partition, offset);
-        if (ingestion.untilCaughtUp()) {
-            goals.put(partition, end);
-            reached(partition, offset);
-        }
+        fetcher.read(partition, offset, ingestion.untilCaughtUp() ? end : Fetcher.ENDLESS);
     }
 
     /** A pattern's topic may go with its source table. Its id is remembered, in case the name comes back. */
@@ -94,16 +89,18 @@ final class Assignment implements AutoCloseable {
                 .collect(Collectors.toSet());
         if (!gone.isEmpty()) {
             LOG.warn("Kafka no longer has {}. The job goes on with its other topics.", String.join(", ", gone));
+            assigned.stream()
+                    .filter(partition -> gone.contains(partition.topic()))
+                    .forEach(fetcher::stop);
             assigned.removeIf(partition -> gone.contains(partition.topic()));
-            consumer.assign(assigned);
         }
     }
 
     void requireSameTopics() {
         Map<String, Topic> now = brokers.describe(topics.keySet());
         requireSame(now);
-        for (TopicPartition partition : goals.keySet()) {
-            if (!now.containsKey(partition.topic())) {
+        for (TopicPartition partition : fetcher.partitions()) {
+            if (ingestion.untilCaughtUp() && !now.containsKey(partition.topic())) {
                 throw new InvalidInputException("Topic " + partition.topic() + " was deleted while it was read.");
             }
         }
@@ -117,38 +114,18 @@ final class Assignment implements AutoCloseable {
         }
     }
 
-    void reached(TopicPartition partition, long offset) {
-        Long goal = goals.get(partition);
-        if (goal != null && offset >= goal) {
-            goals.remove(partition);
-            consumer.pause(List.of(partition));
-        }
-    }
-
-    boolean isEmpty() {
-        return assigned.isEmpty();
-    }
-
     boolean isCaughtUp() {
-        return ingestion.untilCaughtUp() && goals.isEmpty();
+        return ingestion.untilCaughtUp() && fetcher.partitions().isEmpty();
     }
 
-    long lag() {
-        return (ingestion.untilCaughtUp() ? goals.keySet() : assigned)
-                .stream()
-                        .mapToLong(partition -> consumer.currentLag(partition).orElse(0))
-                        .sum();
-    }
-
-    /** Says why Kafka no longer has the offsets that the consumer asked for. */
-    VarveException explain(Map<TopicPartition, Long> wanted) {
+    /** Says why Kafka no longer has the offset that the fetcher asked for. */
+    VarveException explain(Fetcher.OffsetGone gone) {
         requireSameTopics();
-        Map.Entry<TopicPartition, Long> one = wanted.entrySet().iterator().next();
-        TopicPartition partition = one.getKey();
+        TopicPartition partition = gone.partition;
         return LostPosition.offsetGone(
                 dispatcher.home(partition.topic()).location(),
                 partition,
-                one.getValue(),
+                gone.offset,
                 requireNonNull(brokers.firstOffsets(List.of(partition)).get(partition)),
                 requireNonNull(brokers.endOffsets(List.of(partition)).get(partition)));
     }

@@ -6,20 +6,20 @@ import io.varve.connectors.internal.decode.BadMessageException;
 import io.varve.connectors.internal.decode.Changes;
 import io.varve.connectors.internal.decode.Decoder;
 import io.varve.connectors.internal.decode.Message;
+import io.varve.connectors.internal.kafka.Fetcher;
+import io.varve.connectors.internal.kafka.Topic;
 import io.varve.connectors.internal.sink.Packer;
 import io.varve.connectors.internal.sink.Parcel;
-import io.varve.connectors.internal.sink.TableWrite;
 import io.varve.error.InvalidInputException;
 import io.varve.error.VarveException;
 import io.varve.internal.delta.Reject;
-import java.nio.ByteBuffer;
+import io.varve.internal.warehouse.TableWrite;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,7 +38,7 @@ final class Dispatcher {
     private final Routes routes;
     private final Decoder<Route> decoder;
     private final Packer packer;
-    private final Message message = new Message();
+
     private final Changes<Route> changes = new Changes<>();
     private final Map<String, Account> homes = new HashMap<>();
 
@@ -77,8 +77,10 @@ final class Dispatcher {
         return requireNonNull(homes.get(topic));
     }
 
-    /** Takes some messages of one partition, after which it stands at {@code next}, or stops before a bad one. */
-    void dispatch(TopicPartition partition, List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, long next) {
+    /** Takes a batch, or stops before a bad message. */
+    void dispatch(Fetcher.Batch batch) {
+        TopicPartition partition = batch.partition();
+        long next = batch.end();
         if (halt != null) {
             return;
         }
@@ -86,12 +88,11 @@ final class Dispatcher {
         owing.add(home);
         long own = 0;
         boolean showedTable = false;
-        for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
-            message.at(partition.topic(), partition.partition(), record.offset(), record.timestamp())
-                    .viewing(record.key(), record.value());
-            Reject reject = decode();
+        int count = 0;
+        for (Message message; (message = batch.next()) != null; count++) {
+            Reject reject = decode(message);
             if (halt != null) {
-                next = record.offset();
+                next = message.offset();
                 break;
             }
             Route route = changes.destination();
@@ -99,7 +100,7 @@ final class Dispatcher {
             if (route != null && changes.count() > 0) {
                 route.pack(changes, packer);
             }
-            if (!routes.sharesTopics() || !bookAway(route, reject)) {
+            if (!routes.sharesTopics() || !bookAway(message, route, reject)) {
                 own++;
                 if (reject != null) {
                     home.add(reject);
@@ -107,13 +108,14 @@ final class Dispatcher {
             }
         }
         home.advance(partition.partition(), next, own);
+        metrics.noteMessages(count);
         if (showedTable) {
             unproven.remove(partition.topic());
         }
     }
 
     /** Returns the message as a reject if it is to be quarantined. */
-    private @Nullable Reject decode() {
+    private @Nullable Reject decode(Message message) {
         try {
             decoder.decode(message, changes);
             return null;
@@ -158,7 +160,7 @@ final class Dispatcher {
     }
 
     /** Books a message of a shared topic to its own table. Returns false if it is the low-water mark's to count. */
-    private boolean bookAway(@Nullable Route route, @Nullable Reject reject) {
+    private boolean bookAway(Message message, @Nullable Route route, @Nullable Reject reject) {
         if (changes.skipped()) {
             return true;
         }

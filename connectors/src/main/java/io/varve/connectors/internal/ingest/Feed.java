@@ -1,18 +1,13 @@
 package io.varve.connectors.internal.ingest;
 
+import io.varve.connectors.internal.kafka.Fetcher;
+import io.varve.connectors.internal.kafka.KafkaAccess;
 import io.varve.connectors.internal.sink.Parcel;
-import io.varve.connectors.internal.task.LiveJob;
+import io.varve.connectors.internal.supervision.LiveJob;
 import io.varve.error.StorageException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.clients.consumer.CloseOptions;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.errors.RetriableException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,7 +30,7 @@ final class Feed implements AutoCloseable {
     private final LiveJob job;
     private final FeedMetrics metrics;
     private final Dispatcher dispatcher;
-    private final KafkaConsumer<ByteBuffer, ByteBuffer> consumer;
+    private final Fetcher fetcher;
     private final Assignment assignment;
     private long discoverAtNanos = System.nanoTime();
     private long trustedUntilNanos = System.nanoTime();
@@ -48,8 +43,8 @@ final class Feed implements AutoCloseable {
         this.metrics = metrics;
         job = LiveJob.of(ingestion.jobId());
         dispatcher = new Dispatcher(ingestion, share, metrics);
-        consumer = ingestion.kafka().viewingConsumer();
-        assignment = new Assignment(ingestion, share, consumer, dispatcher);
+        fetcher = new Fetcher(ingestion.kafka());
+        assignment = new Assignment(ingestion, share, fetcher, dispatcher);
     }
 
     boolean hasEnded() {
@@ -77,7 +72,7 @@ final class Feed implements AutoCloseable {
             ended = dispatcher.hasHalted() || job.stopping() || assignment.isCaughtUp();
             boolean measure = ended || isDue(measureAtNanos);
             if (measure) {
-                metrics.noteLag(assignment.lag());
+                metrics.noteLag(fetcher.lag());
                 measureAtNanos = System.nanoTime() + TRUST_NANOS;
             }
             if (assignment.isCaughtUp()) {
@@ -93,10 +88,8 @@ final class Feed implements AutoCloseable {
         } catch (Abandoned stopped) {
             ended = true;
             return List.of();
-        } catch (OffsetOutOfRangeException gone) {
-            throw assignment.explain(gone.offsetOutOfRangePartitions());
-        } catch (KafkaException failure) {
-            throw ingestion.kafka().explain(failure);
+        } catch (Fetcher.OffsetGone gone) {
+            throw assignment.explain(gone);
         }
     }
 
@@ -105,22 +98,17 @@ final class Feed implements AutoCloseable {
     }
 
     private boolean poll() throws InterruptedException {
-        if (assignment.isEmpty()) {
+        if (fetcher.partitions().isEmpty()) {
             Thread.sleep(POLL_WAIT.toMillis());
             return false;
         }
         int polls = 0;
         while (polls < MAX_POLLS_IN_ROUND && !dispatcher.isFull() && !dispatcher.hasHalted()) {
-            ConsumerRecords<ByteBuffer, ByteBuffer> records = consumer.poll(polls == 0 ? POLL_WAIT : Duration.ZERO);
-            if (records.nextOffsets().isEmpty()) {
+            List<Fetcher.Batch> batches = fetcher.poll(polls == 0 ? POLL_WAIT : Duration.ZERO);
+            if (batches.isEmpty()) {
                 break;
             }
-            // The next offset may lie past the last message, over transaction markers and aborted messages.
-            records.nextOffsets().forEach((partition, next) -> {
-                dispatcher.dispatch(partition, records.records(partition), next.offset());
-                assignment.reached(partition, next.offset());
-            });
-            metrics.noteMessages(records.count());
+            batches.forEach(dispatcher::dispatch);
             polls++;
         }
         return polls > 0;
@@ -133,7 +121,7 @@ final class Feed implements AutoCloseable {
                 question.run();
                 return;
             } catch (StorageException failure) {
-                if (ingestion.untilCaughtUp() || !(failure.getCause() instanceof RetriableException)) {
+                if (ingestion.untilCaughtUp() || !KafkaAccess.isOutage(failure)) {
                     throw failure;
                 }
                 if (job.stopping()) {
@@ -150,7 +138,7 @@ final class Feed implements AutoCloseable {
         // Kafka's clients refuse to close on an interrupted thread, and this thread is about to end.
         Thread.interrupted();
         assignment.close();
-        consumer.close(CloseOptions.timeout(Duration.ZERO));
+        fetcher.close();
     }
 
     /** The job is to stop while Kafka is silent. The round that could not be vouched for is dropped. */

@@ -2,7 +2,7 @@ package io.varve.connectors.internal.ingest;
 
 import io.varve.connectors.internal.decode.Counter;
 import io.varve.connectors.internal.decode.Decoder;
-import io.varve.connectors.internal.task.LiveJob;
+import io.varve.connectors.internal.supervision.LiveJob;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

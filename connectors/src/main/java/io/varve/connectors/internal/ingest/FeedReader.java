@@ -1,9 +1,9 @@
 package io.varve.connectors.internal.ingest;
 
 import io.varve.connectors.internal.sink.Parcel;
-import io.varve.connectors.internal.task.LiveJob;
-import io.varve.connectors.internal.task.StatelessSource;
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.source.StatelessSource;
+import io.varve.connectors.internal.supervision.LiveJob;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;

@@ -1,7 +1,7 @@
 package io.varve.connectors.internal.ingest;
 
 import io.varve.connectors.internal.sink.Parcel;
-import io.varve.connectors.internal.task.StatelessSource;
+import io.varve.connectors.internal.source.StatelessSource;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;

@@ -3,6 +3,11 @@ package io.varve.connectors.internal.ingest;
 import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.decode.SourceTable;
 import io.varve.connectors.internal.housekeeping.Scope;
+import io.varve.connectors.internal.kafka.Brokers;
+import io.varve.connectors.internal.kafka.GroupOffsets;
+import io.varve.connectors.internal.kafka.KafkaAccess;
+import io.varve.connectors.internal.kafka.Subscription;
+import io.varve.connectors.internal.kafka.Topic;
 import io.varve.connectors.internal.sink.Parcel;
 import io.varve.connectors.internal.sink.ParcelSink;
 import io.varve.connectors.internal.sink.ParcelType;
@@ -10,6 +15,7 @@ import io.varve.error.InvalidInputException;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
+import io.varve.internal.warehouse.Positions;
 import java.io.Serializable;
 import java.util.Collection;
 import java.util.HashMap;
@@ -43,12 +49,6 @@ public record Ingestion(
         boolean untilCaughtUp,
         boolean housekeeping)
         implements Serializable {
-    /** The stored setting that has a topic's brokers. */
-    public static final String BROKERS = "brokers";
-
-    /** The stored setting that says which of a topic's many tables this one is. */
-    public static final String SOURCE = "source";
-
     private static final Logger LOG = LoggerFactory.getLogger(Ingestion.class);
 
     /** What becomes of a message that cannot be read. */
@@ -60,7 +60,7 @@ public record Ingestion(
     /** The decoder's part of the settings that a table keeps with a topic's offsets. */
     public static DecoderSettings storedDecoder(Map<String, String> stored) {
         Map<String, String> own = new HashMap<>(stored);
-        own.keySet().removeAll(Set.of(BROKERS, SOURCE));
+        own.keySet().removeAll(Set.of(Positions.BROKERS, Positions.SOURCE));
         return DecoderSettings.fromMap(own);
     }
 

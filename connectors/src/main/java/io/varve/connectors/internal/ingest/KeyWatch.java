@@ -2,10 +2,10 @@ package io.varve.connectors.internal.ingest;
 
 import static java.util.Objects.requireNonNull;
 
+import io.varve.internal.change.Bucket;
+import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.ReadContext;
-import io.varve.internal.encoding.Bucket;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.KeyRange;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;

@@ -9,11 +9,11 @@ import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.decode.Destination;
 import io.varve.connectors.internal.decode.Message;
 import io.varve.error.ConflictException;
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.delta.Rejects;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.KeyCodec;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;
 import io.varve.internal.log.Log;
@@ -192,17 +192,19 @@ public final class RejectReplay {
         List<DataFile> deltas = writeChanges(entries);
         List<DataFile> remaining = writeRemaining(replaced, entries);
         Snapshot committed = log.commit(base -> {
-            if (!base.rejects().containsAll(replaced) || isOvertakenSince(base, entries, watch)) {
-                throw new ConflictException(
-                        "%s changed while its rejects were replayed. Nothing is lost: run the command again."
-                                .formatted(log.storage().location()));
-            }
-            return Edit.of(Edit.Kind.WRITE)
-                    .add(Write.placed(deltas, base.version() + 1, log.clock().millis()))
-                    .add(remaining)
-                    .remove(replaced)
-                    .build();
-        });
+                    if (!base.rejects().containsAll(replaced) || isOvertakenSince(base, entries, watch)) {
+                        throw new ConflictException(
+                                "%s changed while its rejects were replayed. Nothing is lost: run the command again."
+                                        .formatted(log.storage().location()));
+                    }
+                    return Edit.of(Edit.Kind.WRITE)
+                            .add(Write.placed(
+                                    deltas, base.version() + 1, log.clock().millis()))
+                            .add(remaining)
+                            .remove(replaced)
+                            .build();
+                })
+                .snapshot();
         ownVersions.add(committed.version());
     }
 

@@ -1,16 +1,14 @@
 package io.varve.connectors.internal.ingest;
 
-import static io.varve.internal.log.WarehouseFolders.SOURCES;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.varve.connectors.internal.decode.SourceTable;
-import io.varve.connectors.internal.sink.TableWrite;
-import io.varve.connectors.internal.task.Warehouse;
-import io.varve.error.InvalidInputException;
+import io.varve.connectors.internal.kafka.Topic;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
-import java.io.IOException;
+import io.varve.internal.warehouse.Positions;
+import io.varve.internal.warehouse.TableWrite;
+import io.varve.internal.warehouse.Warehouse;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -53,7 +51,7 @@ final class Routes {
     Account home(Topic topic) {
         topics.putIfAbsent(topic.name(), topic);
         Route home = sharesTopics
-                ? route(new Warehouse(place).lowWater(topic.name()), TableWrite.Turn.LOW_WATER, null)
+                ? route(new Warehouse(place).mark(topic.name()), TableWrite.Turn.LOW_WATER, null)
                         .created()
                 : table(SourceTable.of(topic.name()));
         return home.account(topic.name());
@@ -63,7 +61,7 @@ final class Routes {
     Route destination(SourceTable source) {
         if (ingestion.target() instanceof Target.ManyTables many && sources.add(source)) {
             many.requireRoomFor(sources.size());
-            claim(many.folderOf(source), source);
+            new Warehouse(place).claims().claimSource(many.folderOf(source), source.qualifiedName());
             fedBy.put(table(source), source);
         }
         return table(source);
@@ -81,13 +79,9 @@ final class Routes {
         boolean shard = table.startsWith(source.name())
                 && SHARD_SUFFIX.matcher(table.substring(source.name().length())).matches();
         String whole = shard ? source.name() : table;
-        String path = SOURCES + "/_" + many.folderOf(source);
-        String owner = origins.computeIfAbsent(route, unseen -> owner(path, whole));
-        if (!owner.equals(whole.strip())) {
-            throw new InvalidInputException(("Topic %s carries the source tables %.200s and %.200s, which would both go"
-                            + " to %s. Give each a topic of its own; or, to merge them, read this topic with --table."
-                            + " If they are one table that was renamed, delete %s.")
-                    .formatted(source, owner, table, route.storage().location(), place.nameOf(path)));
+        if (!whole.equals(origins.get(route))) {
+            new Warehouse(place).claims().claimOrigin(many.folderOf(source), source.qualifiedName(), whole);
+            origins.put(route, whole);
         }
     }
 
@@ -109,36 +103,11 @@ final class Routes {
     private Route route(Storage table, TableWrite.Turn turn, @Nullable SourceTable source) {
         return routes.computeIfAbsent(table.location(), location -> {
             Map<String, String> settings = new HashMap<>(ingestion.decoder().toMap());
-            settings.put(Ingestion.BROKERS, ingestion.kafka().brokers());
+            settings.put(Positions.BROKERS, ingestion.kafka().brokers());
             if (source != null) {
-                settings.put(Ingestion.SOURCE, source.qualifiedName());
+                settings.put(Positions.SOURCE, source.qualifiedName());
             }
             return new Route(table, turn, settings, this);
         });
-    }
-
-    private void claim(String folder, SourceTable source) {
-        String path = SOURCES + "/" + folder;
-        String owner = owner(path, source.qualifiedName());
-        if (!owner.equals(source.qualifiedName().strip())) {
-            throw new InvalidInputException(("The source tables %s and %s would both go to %s. Tell them apart with"
-                            + " --qualified-names, or leave one out with --exclude-tables. If they are one table"
-                            + " that was renamed, delete %s.")
-                    .formatted(owner, source, place.nameOf(folder), place.nameOf(path)));
-        }
-    }
-
-    /** A file says whose a folder is, so that a clash is seen across readers, runs and jobs, and before any harm. */
-    private String owner(String path, String claimant) {
-        try {
-            byte[] stored = place.readIfPresent(path);
-            if (stored == null) {
-                place.putIfAbsent(path, claimant.getBytes(UTF_8));
-                stored = place.read(path);
-            }
-            return new String(stored, UTF_8).strip();
-        } catch (IOException failure) {
-            throw place.failure("note a table's source", failure);
-        }
     }
 }

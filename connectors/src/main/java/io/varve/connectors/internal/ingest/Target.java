@@ -2,6 +2,7 @@ package io.varve.connectors.internal.ingest;
 
 import io.varve.connectors.internal.decode.SourceTable;
 import io.varve.error.InvalidInputException;
+import io.varve.internal.warehouse.Warehouse;
 import java.io.Serializable;
 
 /** Where a job's changes go. */
@@ -20,7 +21,7 @@ public sealed interface Target extends Serializable {
         public static final int DEFAULT_MAX_TABLES = 1000;
 
         String folderOf(SourceTable source) {
-            return SourceTable.folderOf(qualifiedNames ? source.qualifiedName() : source.name());
+            return Warehouse.folderOf(qualifiedNames ? source.qualifiedName() : source.name());
         }
 
         void requireRoomFor(long tables) {

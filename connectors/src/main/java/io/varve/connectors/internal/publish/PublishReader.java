@@ -1,7 +1,8 @@
 package io.varve.connectors.internal.publish;
 
-import io.varve.connectors.internal.task.StatelessSource;
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.kafka.PublishedTopic;
+import io.varve.connectors.internal.source.StatelessSource;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.VarveException;
 import java.io.IOException;
 import java.util.Objects;
@@ -11,12 +12,6 @@ import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.errors.AuthenticationException;
-import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.errors.InvalidProducerEpochException;
-import org.apache.kafka.common.errors.ProducerFencedException;
-import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -62,7 +57,7 @@ final class PublishReader extends StatelessSource.Reader<Void> {
             LOG.warn(
                     "Cannot publish to topic {} at {} for now, and will try again: {}",
                     publication.topic(),
-                    publication.kafka().get("bootstrap.servers"),
+                    publication.kafka(),
                     Objects.requireNonNullElse(failure.getCause(), failure).getMessage());
         }
         return failure;
@@ -70,7 +65,7 @@ final class PublishReader extends StatelessSource.Reader<Void> {
 
     private RuntimeException classify(KafkaException failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-            String advice = adviceFor(cause);
+            String advice = PublishedTopic.adviceFor(cause);
             if (advice != null) {
                 return TaskFailures.forGood(new VarveException(
                         "Cannot publish %s to topic %s: %s %s"
@@ -79,23 +74,6 @@ final class PublishReader extends StatelessSource.Reader<Void> {
             }
         }
         return failure;
-    }
-
-    /** Null if a restart may help. */
-    private static @Nullable String adviceFor(Throwable cause) {
-        if (cause instanceof ProducerFencedException || cause instanceof InvalidProducerEpochException) {
-            return "Another job has taken over publishing this table to this topic, or this one stalled for minutes. Run one; nothing is lost or repeated.";
-        }
-        if (cause instanceof RecordTooLargeException) {
-            return "Raise the topic's max.message.bytes, and if need be --kafka max.request.size and buffer.memory.";
-        }
-        if (cause instanceof AuthenticationException || cause instanceof AuthorizationException) {
-            return "Check the credentials. They must allow the topic, and the group and transactional id varve-publish-*.";
-        }
-        return cause instanceof ConfigException
-                        || String.valueOf(cause.getMessage()).contains("transaction.max.timeout.ms")
-                ? "Check --kafka."
-                : null;
     }
 
     @Override

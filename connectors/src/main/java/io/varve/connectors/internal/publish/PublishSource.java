@@ -1,6 +1,6 @@
 package io.varve.connectors.internal.publish;
 
-import io.varve.connectors.internal.task.StatelessSource;
+import io.varve.connectors.internal.source.StatelessSource;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.source.Boundedness;

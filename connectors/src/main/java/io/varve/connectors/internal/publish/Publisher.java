@@ -1,11 +1,12 @@
 package io.varve.connectors.internal.publish;
 
+import io.varve.connectors.internal.kafka.PublishedTopic;
 import io.varve.connectors.internal.source.ConsumerMover;
 import io.varve.connectors.internal.source.Lane;
 import io.varve.connectors.internal.source.LaneCursor;
 import io.varve.connectors.internal.source.Lanes;
 import io.varve.error.VarveException;
-import io.varve.internal.encoding.Change;
+import io.varve.internal.change.Change;
 import io.varve.internal.history.Consumers;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storages;
@@ -45,7 +46,8 @@ final class Publisher implements AutoCloseable {
         endVersion = publication.untilCaughtUp() ? log.cached().version() : Long.MAX_VALUE;
         cursor = new LaneCursor(log, true);
         consumer = new ConsumerMover(log, publication.consumer());
-        topic = new PublishedTopic(publication, log.cached().tableId());
+        topic = new PublishedTopic(
+                publication.kafka(), publication.topic(), log.cached().tableId());
         try {
             published = start();
             cursor.add(published);

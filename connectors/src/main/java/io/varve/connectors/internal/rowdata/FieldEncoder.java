@@ -2,7 +2,6 @@ package io.varve.connectors.internal.rowdata;
 
 import io.varve.error.InvalidInputException;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.encoding.Values;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
@@ -52,9 +51,9 @@ public final class FieldEncoder {
 
     private void writeUnion(@Nullable Object value, ByteSink out) {
         if (value == null && column.nullable()) {
-            out.writeByte(ChangeLayout.NULL);
+            out.writeByte(Values.NULL);
         } else {
-            out.writeByte(ChangeLayout.PRESENT);
+            out.writeByte(Values.PRESENT);
             write(value, out);
         }
     }

@@ -1,6 +1,5 @@
 package io.varve.connectors.internal.rowdata;
 
-import io.varve.connectors.internal.sink.ChangeEncoder;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.schema.Column;

@@ -1,9 +1,9 @@
 package io.varve.connectors.internal.rowdata;
 
 import io.varve.error.InvalidInputException;
+import io.varve.internal.change.Change;
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.Change;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.schema.Column;
 import io.varve.schema.Schema;
 import java.util.List;

@@ -1,7 +1,8 @@
 package io.varve.connectors.internal.rowdata;
 
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
+import io.varve.internal.encoding.Values;
 import io.varve.schema.Column;
 import io.varve.schema.Schema;
 import java.util.ArrayList;
@@ -60,7 +61,7 @@ public final class RowEncoder {
             if (column != null && (upsert || i == orderIndex)) {
                 column.writeNullable(row, out);
             } else {
-                out.writeByte(ChangeLayout.NULL);
+                out.writeByte(Values.NULL);
             }
         }
     }

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.sink;
 
+import io.varve.internal.warehouse.TableWrite;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -63,7 +64,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Layer>>
                 writes.values().stream().filter(write -> !write.isIdle()).toList();
         due.forEach(write -> writes.remove(write.table()));
         if (!due.isEmpty() || halt != null || finished) {
-            Layer layer = new Layer(streamId, checkpointId, due, halt, finished);
+            Layer layer = new Layer(streamId, checkpointId, due, halt, finished, false);
             output.collect(new StreamRecord<>(new CommittableSummary<>(0, 1, checkpointId, 1, 0)));
             output.collect(new StreamRecord<>(new CommittableWithLineage<>(layer, checkpointId, 0)));
         }

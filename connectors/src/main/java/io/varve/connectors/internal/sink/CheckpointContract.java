@@ -1,8 +1,9 @@
 package io.varve.connectors.internal.sink;
 
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.ConflictException;
 import io.varve.internal.log.Log;
+import io.varve.internal.warehouse.TableWrite;
 import io.varve.internal.write.Write;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

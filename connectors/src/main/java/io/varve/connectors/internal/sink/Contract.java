@@ -1,6 +1,7 @@
 package io.varve.connectors.internal.sink;
 
 import io.varve.internal.log.Log;
+import io.varve.internal.warehouse.TableWrite;
 import java.io.Serializable;
 import java.util.List;
 

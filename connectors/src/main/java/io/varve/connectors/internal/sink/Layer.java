@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.sink;
 
+import io.varve.internal.warehouse.TableWrite;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,14 +11,23 @@ import org.jspecify.annotations.Nullable;
  * @param streamId names one life of the aggregator, so that with the checkpoint's id it names this layer for ever
  * @param halt why the job is to fail once this is committed
  * @param last whether the input has ended
+ * @param restored whether it comes from the state of an ingest job, which keeps only the names of its tables
  */
 record Layer(
         String streamId,
         long checkpointId,
         List<TableWrite> writes,
         @Nullable String halt,
-        boolean last) {
+        boolean last,
+        boolean restored) {
     static Layer part(Collection<TableWrite> writes, @Nullable String halt) {
-        return new Layer("", 0, List.copyOf(writes), halt, false);
+        return new Layer("", 0, List.copyOf(writes), halt, false, false);
+    }
+
+    Layer asRestored() {
+        List<TableWrite> names = writes.stream()
+                .map(write -> TableWrite.of(write.table(), List.of()))
+                .toList();
+        return new Layer(streamId, checkpointId, names, null, last, true);
     }
 }

@@ -1,10 +1,8 @@
 package io.varve.connectors.internal.sink;
 
 import io.varve.connectors.internal.housekeeping.Scope;
-import io.varve.connectors.internal.task.LiveJob;
-import io.varve.connectors.internal.task.OpenLogs;
-import io.varve.connectors.internal.task.TaskFailures;
-import io.varve.connectors.internal.task.Warehouse;
+import io.varve.connectors.internal.supervision.LiveJob;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.DamagedFileException;
 import io.varve.error.InvalidInputException;
 import io.varve.error.StorageException;
@@ -13,8 +11,11 @@ import io.varve.error.VarveException;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
+import io.varve.internal.log.OpenLogs;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
+import io.varve.internal.warehouse.TableWrite;
+import io.varve.internal.warehouse.Warehouse;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;

@@ -1,6 +1,7 @@
 package io.varve.connectors.internal.sink;
 
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.rowdata.ChangeEncoder;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.VarveException;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.log.Log;

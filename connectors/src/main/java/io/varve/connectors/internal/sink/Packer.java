@@ -1,8 +1,8 @@
 package io.varve.connectors.internal.sink;
 
-import io.varve.connectors.internal.task.Slots;
+import io.varve.internal.change.Router;
+import io.varve.internal.change.Slots;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.Router;
 import io.varve.internal.log.Log;
 import java.util.ArrayList;
 import java.util.Arrays;

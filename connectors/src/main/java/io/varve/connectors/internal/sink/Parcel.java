@@ -1,6 +1,7 @@
 package io.varve.connectors.internal.sink;
 
 import io.varve.internal.delta.Reject;
+import io.varve.internal.warehouse.TableWrite;
 import java.util.List;
 
 /** What travels to the writers. A parcel is never changed once it is sent. */

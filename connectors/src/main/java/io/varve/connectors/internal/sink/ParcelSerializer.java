@@ -3,13 +3,12 @@ package io.varve.connectors.internal.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.varve.internal.delta.Reject;
-import io.varve.internal.log.TopicProgress;
+import io.varve.internal.encoding.Json;
+import io.varve.internal.warehouse.TableWrite;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
@@ -32,7 +31,7 @@ public final class ParcelSerializer extends TypeSerializerSingleton<Parcel> {
             out.write(rows.bytes(), 0, rows.length());
         } else if (parcel instanceof Parcel.Receipt receipt) {
             out.writeByte(RECEIPT);
-            writeOffsets(receipt.write(), out);
+            writeBytes(receipt.write().toJson().toBytes(), out);
             out.writeInt(receipt.rejects().size());
             for (Reject reject : receipt.rejects()) {
                 writeReject(reject, out);
@@ -55,67 +54,12 @@ public final class ParcelSerializer extends TypeSerializerSingleton<Parcel> {
         if (kind == HALT) {
             return new Parcel.Halt(slot, new String(readBytes(in), UTF_8));
         }
-        TableWrite write = readOffsets(in);
+        TableWrite write = TableWrite.fromJson(Json.parse(readBytes(in)));
         List<Reject> rejects = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
             rejects.add(readReject(in));
         }
         return new Parcel.Receipt(slot, write, rejects);
-    }
-
-    /** A receipt's write has no files. */
-    private static void writeOffsets(TableWrite write, DataOutputView out) throws IOException {
-        out.writeUTF(write.table());
-        out.writeUTF(write.turn().name());
-        out.writeLong(write.messages());
-        out.writeInt(write.topics().size());
-        for (TopicProgress topic : write.topics()) {
-            out.writeUTF(topic.topic());
-            out.writeUTF(topic.topicId());
-            writePositions(topic.from(), out);
-            writePositions(topic.to(), out);
-            out.writeInt(topic.settings().size());
-            for (Map.Entry<String, String> setting : topic.settings().entrySet()) {
-                out.writeUTF(setting.getKey());
-                writeBytes(setting.getValue().getBytes(UTF_8), out);
-            }
-        }
-    }
-
-    private static TableWrite readOffsets(DataInputView in) throws IOException {
-        String table = in.readUTF();
-        TableWrite.Turn turn = TableWrite.Turn.valueOf(in.readUTF());
-        long messages = in.readLong();
-        List<TopicProgress> topics = new ArrayList<>();
-        for (int left = in.readInt(); left > 0; left--) {
-            topics.add(new TopicProgress(
-                    in.readUTF(), in.readUTF(), readPositions(in), readPositions(in), readSettings(in)));
-        }
-        return new TableWrite(table, turn, List.of(), messages, topics);
-    }
-
-    private static void writePositions(Map<Integer, Long> offsets, DataOutputView out) throws IOException {
-        out.writeInt(offsets.size());
-        for (Map.Entry<Integer, Long> offset : offsets.entrySet()) {
-            out.writeInt(offset.getKey());
-            out.writeLong(offset.getValue());
-        }
-    }
-
-    private static Map<Integer, Long> readPositions(DataInputView in) throws IOException {
-        Map<Integer, Long> offsets = new HashMap<>();
-        for (int left = in.readInt(); left > 0; left--) {
-            offsets.put(in.readInt(), in.readLong());
-        }
-        return offsets;
-    }
-
-    private static Map<String, String> readSettings(DataInputView in) throws IOException {
-        Map<String, String> settings = new HashMap<>();
-        for (int left = in.readInt(); left > 0; left--) {
-            settings.put(in.readUTF(), new String(readBytes(in), UTF_8));
-        }
-        return settings;
     }
 
     private static void writeReject(Reject reject, DataOutputView out) throws IOException {

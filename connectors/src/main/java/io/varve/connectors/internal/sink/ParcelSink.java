@@ -2,7 +2,7 @@ package io.varve.connectors.internal.sink;
 
 import io.varve.connectors.internal.housekeeping.HousekeepingOperator;
 import io.varve.connectors.internal.housekeeping.Scope;
-import io.varve.connectors.internal.task.LiveJob;
+import io.varve.connectors.internal.supervision.LiveJob;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.api.common.typeinfo.Types;

@@ -1,11 +1,12 @@
 package io.varve.connectors.internal.sink;
 
-import io.varve.connectors.internal.task.OpenLogs;
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.delta.Rejects;
 import io.varve.internal.encoding.ByteSource;
 import io.varve.internal.log.DataFile;
+import io.varve.internal.log.OpenLogs;
+import io.varve.internal.warehouse.TableWrite;
 import io.varve.internal.write.TableWriter;
 import io.varve.internal.write.WriteBuffer;
 import java.util.ArrayList;

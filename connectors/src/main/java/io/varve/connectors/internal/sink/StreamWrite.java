@@ -1,7 +1,8 @@
 package io.varve.connectors.internal.sink;
 
 import io.varve.connectors.internal.housekeeping.Scope;
-import io.varve.connectors.internal.task.LiveJob;
+import io.varve.connectors.internal.rowdata.ChangeEncoder;
+import io.varve.connectors.internal.supervision.LiveJob;
 import io.varve.error.ConflictException;
 import io.varve.error.InvalidInputException;
 import org.apache.flink.api.common.RuntimeExecutionMode;

@@ -1,6 +1,6 @@
 package io.varve.connectors.internal.source;
 
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.VarveException;
 import io.varve.internal.encoding.Json;
 import io.varve.internal.log.Log;

@@ -1,9 +1,9 @@
 package io.varve.connectors.internal.source;
 
 import io.varve.connectors.internal.rowdata.RowDecoder;
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.VarveException;
-import io.varve.internal.encoding.Change;
+import io.varve.internal.change.Change;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storages;
 import io.varve.schema.Column;

@@ -1,7 +1,7 @@
 package io.varve.connectors.internal.source;
 
 import io.varve.connectors.internal.rowdata.FlinkTypes;
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.schema.Column;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;

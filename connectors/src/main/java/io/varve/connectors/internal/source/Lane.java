@@ -1,6 +1,6 @@
 package io.varve.connectors.internal.source;
 
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.encoding.Json;
 import java.io.Serializable;
 import org.apache.flink.api.connector.source.SourceSplit;

@@ -1,11 +1,11 @@
 package io.varve.connectors.internal.source;
 
 import io.varve.connectors.internal.rowdata.BatchRow;
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.VarveException;
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.encoding.Batch;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.log.Log;
 import io.varve.internal.read.SplitScan;
 import io.varve.internal.read.TableReader;

@@ -1,8 +1,7 @@
 package io.varve.connectors.internal.source;
 
 import io.varve.connectors.internal.rowdata.FlinkTypes;
-import io.varve.connectors.internal.task.SplitQueue;
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.internal.encoding.Json;
 import io.varve.internal.log.Log;
 import io.varve.internal.read.Split;

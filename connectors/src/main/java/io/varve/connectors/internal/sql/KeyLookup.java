@@ -2,7 +2,7 @@ package io.varve.connectors.internal.sql;
 
 import io.varve.connectors.internal.rowdata.FieldEncoder;
 import io.varve.connectors.internal.source.Scan;
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.history.Versions;

@@ -1,11 +1,11 @@
 package io.varve.connectors.internal.sql;
 
 import io.varve.connectors.internal.rowdata.FieldEncoder;
-import io.varve.connectors.internal.task.TaskFailures;
+import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.InvalidInputException;
+import io.varve.internal.change.KeyCodec;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.KeyCodec;
 import io.varve.internal.encoding.Values;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storages;

@@ -6,9 +6,9 @@ import io.varve.internal.history.Versions;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
+import io.varve.internal.warehouse.Warehouse;
 import io.varve.schema.Alteration;
 import io.varve.table.Table;
-import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -74,17 +74,11 @@ public final class WarehouseCatalog extends GenericInMemoryCatalog {
     @Override
     public List<String> listTables(String database) throws DatabaseNotExistException {
         Set<String> names = new TreeSet<>(super.listTables(database));
-        try {
-            for (Storage.Entry entry : warehouse.list("")) {
-                if (entry.folder()
-                        && !entry.name().isBlank()
-                        && stored(new ObjectPath(database, entry.name())).isPresent()) {
-                    names.add(entry.name());
-                }
-            }
-        } catch (IOException failure) {
-            throw warehouse.failure("list the tables", failure);
-        }
+        new Warehouse(warehouse)
+                .names().stream()
+                        .filter(name ->
+                                !name.isBlank() && FOLDER_NAME.matcher(name).matches())
+                        .forEach(names::add);
         return List.copyOf(names);
     }
 
@@ -176,7 +170,7 @@ public final class WarehouseCatalog extends GenericInMemoryCatalog {
     @Override
     public void dropTable(ObjectPath path, boolean ignoreIfNotExists) throws TableNotExistException {
         if (stored(path).isPresent()) {
-            TableRemoval.remove(warehouse, path.getObjectName());
+            new Warehouse(warehouse).drop(path.getObjectName());
         } else {
             super.dropTable(path, ignoreIfNotExists);
         }

@@ -4,11 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSource;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
+import io.varve.internal.warehouse.Warehouse;
 import io.varve.internal.write.TableWriter;
 import io.varve.internal.write.Write;
 import io.varve.internal.write.WriteBuffer;
@@ -78,7 +79,7 @@ final class Lake {
     }
 
     Folder folder(String name) {
-        return folders.computeIfAbsent(name, unseen -> new Folder(root.resolve(SourceTable.folderOf(name))));
+        return folders.computeIfAbsent(name, unseen -> new Folder(root.resolve(Warehouse.folderOf(name))));
     }
 
     Table table(String name) {

@@ -3,6 +3,7 @@ package io.varve.connectors.internal.decode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.varve.internal.warehouse.Warehouse;
 import io.varve.schema.Row;
 import io.varve.schema.TableDefinition;
 import java.nio.file.Path;
@@ -118,8 +119,8 @@ class OtherFormatsTest {
     @Test
     void longNamesStayApartAndFitAFileSystem() {
         String name = "東/".repeat(100);
-        assertThat(SourceTable.folderOf(name + 1).getBytes(UTF_8)).hasSizeLessThan(256);
-        assertThat(SourceTable.folderOf(name + 1)).isNotEqualTo(SourceTable.folderOf(name + 2));
+        assertThat(Warehouse.folderOf(name + 1).getBytes(UTF_8)).hasSizeLessThan(256);
+        assertThat(Warehouse.folderOf(name + 1)).isNotEqualTo(Warehouse.folderOf(name + 2));
     }
 
     @Test

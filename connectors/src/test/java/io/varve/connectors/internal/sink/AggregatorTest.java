@@ -2,8 +2,8 @@ package io.varve.connectors.internal.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storages;
 import io.varve.schema.Column;

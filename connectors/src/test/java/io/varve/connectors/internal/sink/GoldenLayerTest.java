@@ -3,8 +3,9 @@ package io.varve.connectors.internal.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.varve.internal.encoding.Bucket;
+import io.varve.internal.change.Bucket;
 import io.varve.internal.log.DataFile;
+import io.varve.internal.warehouse.TableWrite;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 

@@ -3,6 +3,7 @@ package io.varve.connectors.internal.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.varve.internal.log.TopicProgress;
+import io.varve.internal.warehouse.TableWrite;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,7 @@ package io.varve.connectors.internal.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.varve.connectors.testing.TestTable;
-import io.varve.internal.encoding.PartitionField;
+import io.varve.internal.change.PartitionField;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.storage.Storages;

@@ -7,7 +7,7 @@ import io.varve.connectors.internal.decode.scan.Cell;
 import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.connectors.internal.decode.value.FeedType.Encoding;
 import io.varve.internal.encoding.ByteSink;
-import io.varve.internal.encoding.ChangeLayout;
+import io.varve.internal.encoding.Values;
 import io.varve.schema.Alteration;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
@@ -64,9 +64,9 @@ public final class Converter {
     /** Writes a value in a union with null. */
     public void writeNullable(Cell cell, ByteSink out) {
         if (column.nullable() && (!cell.hasValue() || (zeroDates && Times.isZeroDate(cell)))) {
-            out.writeByte(ChangeLayout.NULL);
+            out.writeByte(Values.NULL);
         } else {
-            out.writeByte(ChangeLayout.PRESENT);
+            out.writeByte(Values.PRESENT);
             write(cell, out);
         }
     }

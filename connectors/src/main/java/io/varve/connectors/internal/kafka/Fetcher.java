@@ -1,0 +1,139 @@
+package io.varve.connectors.internal.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import io.varve.connectors.internal.decode.Message;
+import io.varve.error.VarveException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** The one loop that reads messages from Kafka. Each partition is read from a given offset, up to a goal if it has one. */
+public final class Fetcher implements AutoCloseable {
+    /** The goal of a partition that is read for ever. */
+    public static final long ENDLESS = Long.MAX_VALUE;
+
+    private final KafkaAccess kafka;
+    private final KafkaConsumer<ByteBuffer, ByteBuffer> consumer;
+    private final Message message = new Message();
+
+    /** The partitions that are being read, each with the offset at which reading ends. */
+    private final Map<TopicPartition, Long> goals = new HashMap<>();
+
+    /** Some messages of one partition, in order. */
+    public final class Batch {
+        private final TopicPartition partition;
+        private final Iterator<ConsumerRecord<ByteBuffer, ByteBuffer>> records;
+        private final long end;
+
+        private Batch(TopicPartition partition, List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, long end) {
+            this.partition = partition;
+            this.records = records.iterator();
+            this.end = end;
+        }
+
+        public TopicPartition partition() {
+            return partition;
+        }
+
+        /** The offset that follows. It may lie past the last message, over transaction markers and aborted messages. */
+        public long end() {
+            return end;
+        }
+
+        /** Returns null after the last message. The next call overwrites the one that it returns. */
+        public @Nullable Message next() {
+            ConsumerRecord<ByteBuffer, ByteBuffer> record = records.hasNext() ? records.next() : null;
+            return record == null || record.offset() >= end
+                    ? null
+                    : message.at(partition.topic(), partition.partition(), record.offset(), record.timestamp())
+                            .viewing(record.key(), record.value());
+        }
+    }
+
+    /** Kafka no longer has the offset that a partition was to be read from. */
+    public static final class OffsetGone extends VarveException {
+        public final TopicPartition partition;
+        public final long offset;
+
+        private OffsetGone(TopicPartition partition, long offset) {
+            super("Kafka no longer has offset %s of topic %s, partition %s."
+                    .formatted(offset, partition.topic(), partition.partition()));
+            this.partition = partition;
+            this.offset = offset;
+        }
+    }
+
+    public Fetcher(KafkaAccess kafka) {
+        this.kafka = kafka;
+        consumer = kafka.consumer();
+    }
+
+    public void read(TopicPartition partition, long offset, long goal) {
+        if (offset < goal) {
+            goals.put(partition, goal);
+            consumer.assign(goals.keySet());
+            consumer.seek(partition, offset);
+        }
+    }
+
+    public void stop(TopicPartition partition) {
+        goals.remove(partition);
+        consumer.assign(goals.keySet());
+    }
+
+    /** The partitions that have been neither stopped nor read up to their goals. */
+    public Set<TopicPartition> partitions() {
+        return Collections.unmodifiableSet(goals.keySet());
+    }
+
+    /** Waits at most {@code wait} for messages. */
+    public List<Batch> poll(Duration wait) {
+        List<Batch> batches = new ArrayList<>();
+        try {
+            ConsumerRecords<ByteBuffer, ByteBuffer> records =
+                    goals.isEmpty() ? ConsumerRecords.empty() : consumer.poll(wait);
+            records.nextOffsets().forEach((partition, next) -> {
+                long goal = requireNonNull(goals.get(partition));
+                batches.add(new Batch(partition, records.records(partition), Math.min(goal, next.offset())));
+                if (next.offset() >= goal) {
+                    stop(partition);
+                }
+            });
+            return batches;
+        } catch (OffsetOutOfRangeException gone) {
+            TopicPartition partition = gone.partitions().iterator().next();
+            throw new OffsetGone(
+                    partition, requireNonNull(gone.offsetOutOfRangePartitions().get(partition)));
+        } catch (KafkaException failure) {
+            throw kafka.explain(failure);
+        }
+    }
+
+    /** The offsets that Kafka was last seen to hold past those that have been read. */
+    public long lag() {
+        return goals.keySet().stream()
+                .mapToLong(partition -> consumer.currentLag(partition).orElse(0))
+                .sum();
+    }
+
+    @Override
+    public void close() {
+        // An orderly close would wait for the fetch that is under way.
+        consumer.close(CloseOptions.timeout(Duration.ZERO));
+    }
+}

@@ -1,0 +1,107 @@
+package io.varve.connectors.internal.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import io.varve.connectors.internal.decode.BadMessageException;
+import io.varve.connectors.internal.decode.Changes;
+import io.varve.connectors.internal.decode.Decoder;
+import io.varve.connectors.internal.decode.DecoderSettings;
+import io.varve.connectors.internal.decode.Destination;
+import io.varve.connectors.internal.decode.Message;
+import io.varve.error.InvalidInputException;
+import io.varve.internal.log.TopicPosition;
+import io.varve.internal.storage.Storage;
+import io.varve.internal.write.TableWriter;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
+
+/** The messages of one topic that a table has not committed, up to where the topic ended when it was measured. */
+public record Tail(KafkaAccess kafka, DecoderSettings decoding, Map<TopicPartition, Range> ranges) {
+
+    /** Offsets from {@code start} up to {@code end}, which is greater. */
+    public record Range(long start, long end) {}
+
+    public static Tail measure(
+            String table, String name, TopicPosition position, KafkaAccess kafka, DecoderSettings decoding) {
+        try (Brokers brokers = new Brokers(kafka)) {
+            Topic topic = brokers.describe(List.of(name)).get(name);
+            if (topic == null || !topic.issued(position)) {
+                throw lost(table, "Kafka at %s no longer has the topic %s that fed it".formatted(kafka, name));
+            }
+            Map<TopicPartition, Long> firsts = brokers.firstOffsets(topic.allPartitions());
+            Map<TopicPartition, Range> ranges = new HashMap<>();
+            brokers.endOffsets(topic.allPartitions()).forEach((partition, end) -> {
+                long first = requireNonNull(firsts.get(partition));
+                long start = position.offsets().getOrDefault(partition.partition(), first);
+                if (start < first || start > end) {
+                    throw lost(
+                            table,
+                            "it needs offset %s of topic %s, partition %s, where Kafka has %s to %s"
+                                    .formatted(start, name, partition.partition(), first, end));
+                }
+                if (start < end) {
+                    ranges.put(partition, new Range(start, end));
+                }
+            });
+            return new Tail(kafka, decoding, ranges);
+        }
+    }
+
+    private static InvalidInputException lost(String table, String reason) {
+        return new InvalidInputException(
+                "Cannot read %s with --fresh: %s. Leave --fresh out, and see `varve offsets --help`."
+                        .formatted(table, reason));
+    }
+
+    /** An upper bound: transaction markers take up offsets too. */
+    public long size() {
+        return ranges.values().stream()
+                .mapToLong(range -> range.end - range.start)
+                .sum();
+    }
+
+    /** Decodes the messages as changes of the table at {@code table}. */
+    public void copyTo(TableWriter writer, Storage table) {
+        if (ranges.isEmpty()) {
+            return;
+        }
+        Destination destination = () -> table;
+        Decoder<Destination> decoder = Decoder.readOnly(decoding, source -> destination);
+        Changes<Destination> changes = new Changes<>();
+        forEach(message -> {
+            try {
+                decoder.decode(message, changes);
+            } catch (BadMessageException bad) {
+                throw new InvalidInputException(
+                        ("Cannot read topic %s, partition %s, offset %s: %s\nLeave --fresh out until `varve ingest` has"
+                                        + " got past that message.")
+                                .formatted(message.topic(), message.partition(), message.offset(), bad.getMessage()),
+                        bad);
+            }
+            for (int i = 0; i < changes.count(); i++) {
+                writer.write(changes.schemaId(), changes.array(), changes.offset(i), changes.length(i));
+            }
+        });
+    }
+
+    private void forEach(Consumer<Message> action) {
+        try (Fetcher fetcher = new Fetcher(kafka)) {
+            ranges.forEach((partition, range) -> fetcher.read(partition, range.start, range.end));
+            while (!fetcher.partitions().isEmpty()) {
+                List<Fetcher.Batch> batches = fetcher.poll(KafkaAccess.PATIENCE);
+                if (batches.isEmpty()) {
+                    throw kafka.explain(new TimeoutException());
+                }
+                for (Fetcher.Batch batch : batches) {
+                    for (Message message; (message = batch.next()) != null; ) {
+                        action.accept(message);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+package io.varve.internal.change;
+
+import io.varve.error.InvalidInputException;
+import io.varve.internal.encoding.ByteSink;
+import io.varve.internal.encoding.ByteSource;
+import io.varve.internal.encoding.Values;
+import io.varve.schema.Column;
+import io.varve.schema.DataType;
+import io.varve.schema.Row;
+import io.varve.schema.Schema;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a change is laid out as one Avro datum, for one schema. This is what decoders produce, the shuffle carries and
+ * delta files hold:
+ *
+ * <ol>
+ *   <li>each key column's value, in key order, in no union;
+ *   <li>one byte, {@link #UPSERT} or {@link #DELETE};
+ *   <li>the ids of the unchanged columns, as an Avro array of int (a single 0 byte if there are none);
+ *   <li>each other column in schema order: {@link #NULL}, or {@link #PRESENT} and the value.
+ * </ol>
+ *
+ * <p>An unchanged column is null. A delete has no unchanged columns, and only nulls apart from the order-by column.
+ *
+ * <p>Integers, DATE (days) and all times (microseconds, whatever the precision) are Avro longs. A DECIMAL is Avro bytes
+ * of the shortest two's complement of its unscaled value. An ARRAY is an Avro array of nullable elements, a MAP an Avro
+ * array of a key and a nullable value, and a ROW its fields, each nullable. Array blocks never have negative counts.
+ */
+public final class ChangeLayout {
+    public static final byte UPSERT = 0;
+    public static final byte DELETE = 2;
+
+    private final Schema schema;
+    private final List<Column> key;
+    private final List<Column> values;
+    final DataType[] keyTypes;
+    final DataType[] valueTypes;
+    private final int orderIndex;
+
+    public ChangeLayout(Schema schema) {
+        this.schema = schema;
+        key = schema.key();
+        values = schema.columns().stream()
+                .filter(column -> !schema.keyIds().contains(column.id()))
+                .toList();
+        keyTypes = key.stream().map(Column::type).toArray(DataType[]::new);
+        valueTypes = values.stream().map(Column::type).toArray(DataType[]::new);
+        orderIndex = schema.orderBy().map(values::indexOf).orElse(-1);
+    }
+
+    public Schema schema() {
+        return schema;
+    }
+
+    public List<Column> key() {
+        return key;
+    }
+
+    /** The columns outside the key, in the order in which a change holds them. */
+    public List<Column> values() {
+        return values;
+    }
+
+    public boolean ordered() {
+        return orderIndex >= 0;
+    }
+
+    /** Moves {@code in} from the start of a change to its kind. */
+    public void skipKey(ByteSource in) {
+        for (DataType type : keyTypes) {
+            in.skipValue(type);
+        }
+    }
+
+    /** Moves {@code in} from a change's kind to its first value. */
+    public static void skipHeader(ByteSource in) {
+        in.skip(1);
+        for (int count = in.readInt(); count != 0; count = in.readInt()) {
+            for (int i = 0; i < count; i++) {
+                in.readLong();
+            }
+        }
+    }
+
+    /** Moves {@code in} from a change's kind to its end. */
+    public void skipBody(ByteSource in) {
+        skipHeader(in);
+        for (DataType type : valueTypes) {
+            in.skipNullable(type);
+        }
+    }
+
+    /** Whether the change whose kind is at {@code bodyOffset} marks any column unchanged. */
+    public static boolean isPartial(byte[] change, int bodyOffset) {
+        return change[bodyOffset + 1] != 0;
+    }
+
+    /** From a change's kind, reads its order-by value as order-preserving bytes. */
+    public void readOrder(ByteSource in, ByteSink out) {
+        skipHeader(in);
+        for (int i = 0; i < orderIndex; i++) {
+            in.skipNullable(valueTypes[i]);
+        }
+        if (!in.readPresence()) {
+            throw new InvalidInputException("A change has no value in `%s`, the column that orders the table's changes."
+                    .formatted(values.get(orderIndex).name()));
+        }
+        KeyCodec.appendLast(valueTypes[orderIndex], in, out);
+    }
+
+    /** Encodes an upsert of Java values, given in schema order. */
+    public void writeUpsert(List<? extends @Nullable Object> row, Set<Integer> unchangedIds, ByteSink out) {
+        write(UPSERT, row, unchangedIds, out);
+    }
+
+    /** Encodes a delete. Of {@code row}, in schema order, only the key and the order-by column are looked at. */
+    public void writeDelete(List<? extends @Nullable Object> row, ByteSink out) {
+        write(DELETE, row, Set.of(), out);
+    }
+
+    private void write(byte kind, List<? extends @Nullable Object> row, Set<Integer> unchangedIds, ByteSink out) {
+        List<Column> columns = schema.columns();
+        if (row.size() != columns.size()) {
+            throw new InvalidInputException(
+                    "The table has %s columns, but a row has %s values.".formatted(columns.size(), row.size()));
+        }
+        for (Column column : key) {
+            Values.write(column, row.get(columns.indexOf(column)), out);
+        }
+        out.writeByte(kind);
+        writeUnchanged(unchangedIds, out);
+        int index = 0;
+        for (int i = 0; i < columns.size() && index < values.size(); i++) {
+            Column column = columns.get(i);
+            if (column.id() == values.get(index).id()) {
+                if (index == orderIndex) {
+                    Values.writeNullable(column.notNull(), row.get(i), out);
+                } else if (kind == UPSERT && !unchangedIds.contains(column.id())) {
+                    Values.writeNullable(column, row.get(i), out);
+                } else {
+                    out.writeByte(Values.NULL);
+                }
+                index++;
+            }
+        }
+    }
+
+    public static void writeUnchanged(Collection<Integer> ids, ByteSink out) {
+        if (!ids.isEmpty()) {
+            out.writeLong(ids.size());
+            ids.stream().sorted().forEach(out::writeLong);
+        }
+        out.writeByte(0);
+    }
+
+    /** From just after a change's kind, reads the ids of its unchanged columns. */
+    public static Set<Integer> readUnchanged(ByteSource in) {
+        Set<Integer> ids = new HashSet<>();
+        for (int count = in.readInt(); count != 0; count = in.readInt()) {
+            for (int i = 0; i < count; i++) {
+                ids.add(in.readInt());
+            }
+        }
+        return ids;
+    }
+
+    /** Decodes a change's values, in schema order. */
+    public Row readRow(ByteSource in) {
+        List<Column> columns = schema.columns();
+        @Nullable Object[] row = new Object[columns.size()];
+        for (Column column : key) {
+            row[columns.indexOf(column)] = Values.read(column.type(), in);
+        }
+        skipHeader(in);
+        for (int i = 0; i < row.length; i++) {
+            if (row[i] == null) {
+                row[i] = Values.readNullable(columns.get(i).type(), in);
+            }
+        }
+        return new Row(columns, row);
+    }
+}

@@ -1,0 +1,97 @@
+package io.varve.internal.change;
+
+import io.varve.internal.encoding.ByteSink;
+import io.varve.internal.encoding.ByteSource;
+import io.varve.schema.Column;
+import java.util.Set;
+
+/**
+ * The fold of one key's changes, which defines a table. It holds one change however many it is given. Not thread-safe.
+ *
+ * <p>{@link #apply} is for callers that have given it the key's whole past. Those that hold only a stretch of it must
+ * ask {@link #absorbs} first.
+ */
+public final class Fold {
+    private final ChangeLayout layout;
+    private final Change result = new Change();
+    private final ByteSource in = new ByteSource();
+    private final ByteSource earlier = new ByteSource();
+    private ByteSink held = new ByteSink();
+    private ByteSink spare = new ByteSink();
+    private ByteSink heldOrder = new ByteSink();
+    private ByteSink order = new ByteSink();
+    private boolean empty = true;
+
+    public Fold(ChangeLayout layout) {
+        this.layout = layout;
+    }
+
+    /** Starts on a key. */
+    public void reset(ByteSink key) {
+        result.key.clear().writeRaw(key);
+        empty = true;
+    }
+
+    public boolean isEmpty() {
+        return empty;
+    }
+
+    /** What the changes so far come to. Columns that are still unchanged hold null. */
+    public Change result() {
+        return result;
+    }
+
+    /**
+     * Whether the held change and {@code next} act as one on any earlier row. Under order-by a partial change does not
+     * absorb its predecessor, since the earlier row may beat the one and lose to the other.
+     */
+    public boolean absorbs(Change next) {
+        return empty || !layout.ordered() || !next.isPartial() || loses(next);
+    }
+
+    /** Folds a change in. Returns false if it lost under order-by. */
+    public boolean apply(Change next) {
+        if (layout.ordered()) {
+            if (loses(next)) {
+                return false;
+            }
+            ByteSink beaten = heldOrder;
+            heldOrder = order;
+            order = beaten;
+        }
+        if (empty || !next.isPartial()) {
+            held.clear().writeRaw(next.bytes, next.start, next.end - next.start);
+        } else {
+            fillUnchanged(next);
+        }
+        result.pointAt(held, next.body - next.start);
+        result.stamp = next.stamp;
+        empty = false;
+        return true;
+    }
+
+    private boolean loses(Change next) {
+        layout.readOrder(in.reset(next.bytes, next.body), order.clear());
+        return !empty && order.compare(heldOrder) < 0;
+    }
+
+    /** A delete holds nulls, so a partial change after one becomes a full row with nulls. */
+    private void fillUnchanged(Change next) {
+        Set<Integer> unchanged = ChangeLayout.readUnchanged(in.reset(next.bytes, next.body + 1));
+        Set<Integer> still = ChangeLayout.readUnchanged(earlier.reset(result.bytes, result.body + 1));
+        still.retainAll(unchanged);
+        ByteSink out = spare.clear();
+        out.writeRaw(next.bytes, next.start, next.body + 1 - next.start);
+        ChangeLayout.writeUnchanged(still, out);
+        for (Column column : layout.values()) {
+            boolean keep = unchanged.contains(column.id());
+            ByteSource chosen = keep ? earlier : in;
+            int start = chosen.position();
+            in.skipNullable(column.type());
+            earlier.skipNullable(column.type());
+            out.writeRaw(chosen.array(), start, chosen.position() - start);
+        }
+        spare = held;
+        held = out;
+    }
+}

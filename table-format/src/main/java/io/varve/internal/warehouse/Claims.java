@@ -1,0 +1,76 @@
+package io.varve.internal.warehouse;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.varve.error.InvalidInputException;
+import io.varve.internal.storage.Storage;
+import io.varve.internal.storage.TemporaryNames;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Small files that say which source feeds each folder of a warehouse. The first claim stands, so a clash is seen across
+ * readers, runs and jobs, and before any harm is done.
+ */
+public final class Claims {
+    static final String FOLDER = "_sources";
+
+    private final Storage warehouse;
+
+    Claims(Storage warehouse) {
+        this.warehouse = warehouse;
+    }
+
+    /** Claims a folder for the source table of this qualified name. */
+    public void claimSource(String folder, String source) {
+        String path = FOLDER + "/" + folder;
+        String owner = owner(path, source);
+        if (!owner.equals(source.strip())) {
+            throw new InvalidInputException(("The source tables %s and %s would both go to %s. Tell them apart with"
+                            + " --qualified-names, or leave one out with --exclude-tables. If they are one table"
+                            + " that was renamed, delete %s.")
+                    .formatted(owner, source, warehouse.nameOf(folder), warehouse.nameOf(path)));
+        }
+    }
+
+    /** Claims a folder for the table that the messages of its topic say they are from. */
+    public void claimOrigin(String folder, String topic, String origin) {
+        String path = FOLDER + "/_" + folder;
+        String owner = owner(path, origin);
+        if (!owner.equals(origin.strip())) {
+            throw new InvalidInputException(("Topic %s carries the source tables %.200s and %.200s, which would both go"
+                            + " to %s. Give each a topic of its own; or, to merge them, read this topic with --table."
+                            + " If they are one table that was renamed, delete %s.")
+                    .formatted(topic, owner, origin, warehouse.nameOf(folder), warehouse.nameOf(path)));
+        }
+    }
+
+    private String owner(String path, String claimant) {
+        try {
+            byte[] stored = warehouse.readIfPresent(path);
+            if (stored == null) {
+                warehouse.putIfAbsent(path, claimant.getBytes(UTF_8));
+                stored = warehouse.read(path);
+            }
+            return new String(stored, UTF_8).strip();
+        } catch (IOException failure) {
+            throw warehouse.failure("note a table's source", failure);
+        }
+    }
+
+    public boolean isEmpty() throws IOException {
+        return warehouse.list(FOLDER).isEmpty();
+    }
+
+    /** Gives another warehouse the claims that it lacks. */
+    public void copyTo(Storage target) throws IOException {
+        List<String> there =
+                target.list(FOLDER).stream().map(Storage.Entry::name).toList();
+        for (Storage.Entry entry : warehouse.list(FOLDER)) {
+            String path = FOLDER + "/" + entry.name();
+            if (!entry.folder() && !TemporaryNames.matches(entry.name()) && !there.contains(entry.name())) {
+                target.putIfAbsent(path, warehouse.read(path));
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.varve.internal.warehouse;
+
+import io.varve.error.VarveException;
+import io.varve.internal.log.Edit;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.Snapshot;
+import io.varve.internal.log.TopicPosition;
+import io.varve.internal.log.TopicProgress;
+import io.varve.internal.write.OffsetConflictException;
+import io.varve.internal.write.Write;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits the writes of one ingest job. A commit applies only if it continues the table's offsets. Thread-safe.
+ *
+ * <p>Of two jobs on one topic and table, the one that started later wins. When it loses a commit it puts its id on the
+ * table's position and restarts, and the other stops as soon as it sees that id.
+ */
+public final class JobCommits implements Serializable {
+    private final String jobId;
+
+    /** The tables and topics that this job has moved. An id found on any other may be that of a job long dead. */
+    private final Set<List<String>> moved = ConcurrentHashMap.newKeySet();
+
+    public JobCommits(String jobId) {
+        this.jobId = jobId;
+    }
+
+    public void commit(Log log, TableWrite write) {
+        Snapshot before = log.latest();
+        for (TopicProgress progress : write.topics()) {
+            if (moved.contains(List.of(write.table(), progress.topic()))) {
+                yieldToLaterJob(write, progress.topic(), before.topics().get(progress.topic()));
+            }
+        }
+        try {
+            Write.of(write.files())
+                    .consuming(jobId, write.messages(), write.topics())
+                    .commit(log);
+        } catch (OffsetConflictException conflict) {
+            claim(log, write);
+            throw conflict;
+        }
+        write.topics().forEach(progress -> moved.add(List.of(write.table(), progress.topic())));
+    }
+
+    private void claim(Log log, TableWrite write) {
+        log.commit(snapshot -> {
+            Edit.Builder claims = Edit.of(Edit.Kind.OFFSETS);
+            for (TopicProgress progress : write.topics()) {
+                TopicPosition held = snapshot.topics().get(progress.topic());
+                if (held != null && !held.jobId().isEmpty() && !held.jobId().equals(jobId)) {
+                    yieldToLaterJob(write, progress.topic(), held);
+                    claims.position(
+                            progress.topic(),
+                            new TopicPosition(held.topicId(), held.offsets(), jobId, held.settings()));
+                }
+            }
+            Edit edit = claims.build();
+            return edit.positions().isEmpty() ? null : edit;
+        });
+    }
+
+    private void yieldToLaterJob(TableWrite write, String topic, @Nullable TopicPosition held) {
+        if (held != null && held.jobId().compareTo(jobId) > 0) {
+            throw new VarveException(("Another job (%s) is ingesting topic %s into %s. It started later than this one"
+                            + " (%s), so this one stops. Nothing is lost or doubled. Run one job for a topic and table.")
+                    .formatted(held.jobId(), topic, write.table(), jobId));
+        }
+    }
+}

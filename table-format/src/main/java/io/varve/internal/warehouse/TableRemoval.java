@@ -1,0 +1,76 @@
+package io.varve.internal.warehouse;
+
+import io.varve.internal.log.DataFile;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.LogFiles;
+import io.varve.internal.log.Snapshot;
+import io.varve.internal.storage.Storage;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+
+/** Deletes a table's files, and the folders that this empties. A file that Varve did not write stays. */
+final class TableRemoval {
+    private static final Pattern DATA_FOLDER = Pattern.compile("bucket-\\d+|.+=.*|_rejects");
+    private static final Pattern VIEW_FILE =
+            Pattern.compile("version-hint\\.text|v\\d+\\.metadata\\.json|(snap|manifest)-\\d+-[0-9a-f-]{36}\\.avro");
+    private static final List<String> OWN_FOLDERS = List.of("_consumers", "_tags");
+
+    private final Storage table;
+
+    private TableRemoval(Storage table) {
+        this.table = table;
+    }
+
+    static void remove(Storage warehouse, String name) {
+        Storage table = warehouse.child(name);
+        try {
+            new TableRemoval(table).remove(Log.open(table).cached());
+            if (table.list("").isEmpty()) {
+                warehouse.delete(name);
+            }
+        } catch (IOException failure) {
+            throw table.failure("drop the table", failure);
+        }
+    }
+
+    /** The log goes last, and its newest version last of all, so that a DROP that is cut short can be run again. */
+    private void remove(Snapshot newest) throws IOException {
+        new LogFiles(table).markOldest(newest);
+        removeData("", newest.partitions().size() + 1);
+        removeFiles("metadata", name -> VIEW_FILE.matcher(name).matches());
+        for (String folder : OWN_FOLDERS) {
+            removeFiles(folder, name -> true);
+        }
+        removeFiles(LogFiles.FOLDER, name -> LogFiles.versionOf(name).orElse(-1) != newest.version());
+        removeFiles(LogFiles.OLDEST, name -> true);
+        removeFiles(LogFiles.FOLDER, name -> true);
+    }
+
+    private void removeData(String prefix, int depth) throws IOException {
+        for (Storage.Entry entry : table.list(prefix)) {
+            String folder = prefix.isEmpty() ? entry.name() : prefix + "/" + entry.name();
+            if (entry.folder() && DATA_FOLDER.matcher(entry.name()).matches() && !Log.exists(table.child(folder))) {
+                if (depth > 1) {
+                    removeData(folder, depth - 1);
+                }
+                removeFiles(folder, name -> DataFile.versionSeen(name).isPresent());
+            }
+        }
+    }
+
+    private void removeFiles(String folder, Predicate<String> isVarves) throws IOException {
+        boolean emptied = true;
+        for (Storage.Entry entry : table.list(folder)) {
+            if (!entry.folder() && isVarves.test(entry.name())) {
+                table.delete(folder + "/" + entry.name());
+            } else {
+                emptied = false;
+            }
+        }
+        if (emptied) {
+            table.delete(folder);
+        }
+    }
+}

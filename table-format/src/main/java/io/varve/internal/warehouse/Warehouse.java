@@ -1,0 +1,137 @@
+package io.varve.internal.warehouse;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.varve.error.TableExistsException;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.Snapshot;
+import io.varve.internal.storage.Storage;
+import io.varve.internal.storage.Storages;
+import io.varve.schema.Column;
+import io.varve.schema.DataType;
+import io.varve.schema.TableDefinition;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * A folder of tables. Names that start with an underscore are Varve's own, and the tables among them are hidden: they
+ * hold no rows, and lend their logs, rejects and expiry to what belongs to no table.
+ */
+public record Warehouse(Storage storage) {
+    private static final String MARKS = "_topics";
+    private static final String QUARANTINE = "_quarantine";
+    private static final String HIDDEN_KEY = "_varve_hidden";
+
+    /** What most file systems allow. A longer name is cut, and ends in a hash of the whole. */
+    private static final int MAX_FOLDER_BYTES = 255;
+
+    private static final int KEPT_LETTERS = 48;
+
+    /** The folder that a table is in. It need not be a warehouse that any job feeds. */
+    public static Warehouse around(Storage table) {
+        String location = table.location();
+        return new Warehouse(Storages.open(location.substring(0, location.lastIndexOf('/') + 1)));
+    }
+
+    /**
+     * Makes any name into one folder name that stays inside the warehouse and clear of Varve's own folders, which
+     * start with an underscore. What could do otherwise is percent-escaped, so different names stay different.
+     */
+    public static String folderOf(String name) {
+        StringBuilder folder = new StringBuilder();
+        name.codePoints().forEach(letter -> {
+            boolean inner = !folder.isEmpty() && "_.".indexOf(letter) >= 0;
+            if (Character.isLetterOrDigit(letter) || letter == '-' || letter == '$' || inner) {
+                folder.appendCodePoint(letter);
+            } else {
+                folder.append(HexFormat.of()
+                        .withPrefix("%")
+                        .withUpperCase()
+                        .formatHex(Character.toString(letter).getBytes(UTF_8)));
+            }
+        });
+        if (folder.toString().getBytes(UTF_8).length > MAX_FOLDER_BYTES) {
+            folder.setLength(folder.offsetByCodePoints(0, KEPT_LETTERS));
+            folder.append('~').append(UUID.nameUUIDFromBytes(name.getBytes(UTF_8)));
+        }
+        return folder.isEmpty() ? "%" : folder.toString();
+    }
+
+    /** The hidden table that says where to resume a topic that carries many tables. */
+    public Storage mark(String topic) {
+        return storage.child(MARKS + "/" + topic);
+    }
+
+    /** Whether a path from {@link #entries} is that of a topic's mark. */
+    public static boolean isMark(String path) {
+        return path.startsWith(MARKS + "/");
+    }
+
+    /** The hidden table for rejects that belong to no table. */
+    public Storage quarantine() {
+        return storage.child(QUARANTINE);
+    }
+
+    public Claims claims() {
+        return new Claims(storage);
+    }
+
+    /** Everything that should be a table, named by its path from the warehouse. */
+    public List<Storage.Entry> entries() {
+        try {
+            List<Storage.Entry> entries = new ArrayList<>();
+            for (Storage.Entry entry : storage.list("")) {
+                if (entry.folder() && entry.name().equals(MARKS)) {
+                    storage.list(MARKS)
+                            .forEach(mark ->
+                                    entries.add(new Storage.Entry(MARKS + "/" + mark.name(), mark.folder(), 0, 0)));
+                } else if (!entry.folder() || !entry.name().equals(Claims.FOLDER)) {
+                    entries.add(entry);
+                }
+            }
+            return entries;
+        } catch (IOException failure) {
+            throw storage.failure("list the tables", failure);
+        }
+    }
+
+    /** The paths of the tables, hidden ones included, by name and with the marks last. */
+    public List<String> names() {
+        return entries().stream()
+                .filter(entry -> entry.folder() && Log.exists(storage.child(entry.name())))
+                .map(Storage.Entry::name)
+                .sorted(Comparator.comparing(Warehouse::isMark).thenComparing(Comparator.naturalOrder()))
+                .toList();
+    }
+
+    /** The table at {@code place}, or else every table of the warehouse there, the hidden ones included. */
+    public static List<Storage> tablesAt(Storage place) {
+        return Log.exists(place)
+                ? List.of(place)
+                : new Warehouse(place).names().stream().map(place::child).toList();
+    }
+
+    public void drop(String name) {
+        TableRemoval.remove(storage, name);
+    }
+
+    public static boolean isHidden(Snapshot snapshot) {
+        return snapshot.schema().key().get(0).name().equals(HIDDEN_KEY);
+    }
+
+    /** Opens a hidden table, or makes it. */
+    public static Log openHidden(Storage table) {
+        try {
+            return Log.create(
+                    table,
+                    TableDefinition.of(List.of(Column.of(HIDDEN_KEY, DataType.INT)), List.of(HIDDEN_KEY))
+                            .withBuckets(1));
+        } catch (TableExistsException usual) {
+            return Log.open(table);
+        }
+    }
+}
