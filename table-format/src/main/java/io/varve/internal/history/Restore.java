@@ -54,13 +54,11 @@ public final class Restore {
 
     /**
      * The target's positions. A partition that was first read later goes back to where that began, as far as the log
-     * tells: with no offset it would accept the next commit of a running job, and the messages in between would be lost.
+     * tells, so that it is an error if Kafka has dropped that part since.
      */
     private static Map<String, TopicPosition> rewound(Log log, Snapshot target, Snapshot base) {
         Map<String, TopicPosition> positions = new TreeMap<>();
-        target.topics()
-                .forEach((topic, old) ->
-                        positions.put(topic, new TopicPosition(old.topicId(), old.offsets(), "", old.settings())));
+        target.topics().forEach((topic, old) -> positions.put(topic, old.withJob("")));
         if (target.version() + 1 < log.oldestVersion() || covers(positions, base)) {
             return positions;
         }
@@ -71,7 +69,15 @@ public final class Restore {
                 if (known.topicId().equals(read.topicId())) {
                     Map<Integer, Long> offsets = new TreeMap<>(read.from());
                     offsets.putAll(known.offsets());
-                    positions.put(read.topic(), new TopicPosition(known.topicId(), offsets, "", known.settings()));
+                    positions.put(
+                            read.topic(),
+                            new TopicPosition(
+                                    known.topicId(),
+                                    offsets,
+                                    "",
+                                    known.settings(),
+                                    known.bookmarks(),
+                                    known.coverage()));
                 }
             }
         });

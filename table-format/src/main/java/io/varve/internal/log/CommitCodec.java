@@ -31,6 +31,9 @@ final class CommitCodec {
                             .put("id", layout.tableId())
                             .put("readerFeatures", layout.readerFeatures())
                             .put("writerFeatures", layout.writerFeatures())
+                            .put(
+                                    "optionalFeatures",
+                                    layout.optionalFeatures().isEmpty() ? null : layout.optionalFeatures())
                             .put("bucketCount", layout.bucketCount())
                             .put(
                                     "partitions",
@@ -48,6 +51,7 @@ final class CommitCodec {
         }
         TableOptions options = edit.options();
         Horizon horizon = edit.horizon();
+        Alerts alerts = edit.alerts();
         return json.put("schemas", each(edit.schemas(), SchemaCodec::toJson))
                 .put("options", options == null ? null : options.values())
                 .put(
@@ -66,6 +70,8 @@ final class CommitCodec {
                         each(
                                 edit.positions().entrySet(),
                                 topic -> OffsetCodec.toJson(topic.getKey(), topic.getValue())))
+                .put("notices", each(edit.notices(), Notice::toJson))
+                .put("alerts", alerts == null ? null : alerts.toJson())
                 .put("streams", edit.streams().isEmpty() ? null : edit.streams())
                 .put(
                         "folded",
@@ -96,6 +102,10 @@ final class CommitCodec {
             Json horizon = json.object("horizon");
             edit.horizon(new Horizon(horizon.number("floor"), horizon.number("fence"), horizon.number("replacedAt")));
         }
+        if (json.has("alerts")) {
+            edit.alerts(Alerts.fromJson(json.object("alerts")));
+        }
+        json.objects("notices", Notice::fromJson).forEach(edit::notice);
         json.objects("schemas", SchemaCodec::fromJson).forEach(edit::schema);
         edit.consumed(
                 Objects.requireNonNullElse(json.optionalText("jobId"), ""),
@@ -127,6 +137,7 @@ final class CommitCodec {
                 partitions,
                 json.integer("bucketCount"),
                 json.list("readerFeatures", String.class),
-                json.list("writerFeatures", String.class));
+                json.list("writerFeatures", String.class),
+                json.list("optionalFeatures", String.class));
     }
 }

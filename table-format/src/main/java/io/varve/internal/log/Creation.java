@@ -37,9 +37,10 @@ public final class Creation {
         if (partitions.stream().map(PartitionField::name).distinct().count() < partitions.size()) {
             throw new InvalidInputException("The partitions " + definition.partitions() + " name one level twice.");
         }
-        List<String> features = List.of(Feature.FORMAT_1.label());
+
         return Edit.of(Edit.Kind.CREATE)
-                .layout(new Layout(tableId.toString(), partitions, buckets, features, features))
+                .layout(Feature.FORMAT_1.stamp(
+                        new Layout(tableId.toString(), partitions, buckets, List.of(), List.of(), List.of())))
                 .schema(schema)
                 .options(TableOptions.checked(definition.options()))
                 .build();

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param topics offsets that move on
  * @param positions topics whose position is replaced; one with no offsets is forgotten
  * @param streams for writers that are not fed by Kafka, the sequence number that each has reached
+ * @param notices notices to add to those of the same kinds
+ * @param alerts replaces all the notices and stops
  */
 public record Edit(
         Kind kind,
@@ -34,7 +36,9 @@ public record Edit(
         long messages,
         List<TopicProgress> topics,
         Map<String, TopicPosition> positions,
-        Map<String, Long> streams) {
+        Map<String, Long> streams,
+        List<Notice> notices,
+        @Nullable Alerts alerts) {
     /** Why a commit was made. */
     public enum Kind {
         CREATE,
@@ -55,6 +59,12 @@ public record Edit(
         return new Builder(kind);
     }
 
+    Edit withLayout(Layout other) {
+        return new Edit(
+                kind, added, removed, folded, other, schemas, options, horizon, jobId, messages, topics, positions,
+                streams, notices, alerts);
+    }
+
     /** Gathers the parts of an edit, all of which are optional. */
     public static final class Builder {
         private final Kind kind;
@@ -64,6 +74,8 @@ public record Edit(
         private final List<Schema> schemas = new ArrayList<>();
         private final Map<String, TopicPosition> positions = new TreeMap<>();
         private final Map<String, Long> streams = new LinkedHashMap<>();
+        private final List<Notice> notices = new ArrayList<>();
+        private @Nullable Alerts alerts;
         private @Nullable Layout layout;
         private @Nullable TableOptions options;
         private @Nullable Horizon horizon;
@@ -127,6 +139,16 @@ public record Edit(
             return this;
         }
 
+        public Builder notice(Notice notice) {
+            notices.add(notice);
+            return this;
+        }
+
+        public Builder alerts(Alerts value) {
+            alerts = value;
+            return this;
+        }
+
         public Edit build() {
             return new Edit(
                     kind,
@@ -141,7 +163,9 @@ public record Edit(
                     messages,
                     topics,
                     Collections.unmodifiableMap(positions),
-                    Collections.unmodifiableMap(streams));
+                    Collections.unmodifiableMap(streams),
+                    List.copyOf(notices),
+                    alerts);
         }
     }
 }

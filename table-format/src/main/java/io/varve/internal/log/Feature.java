@@ -1,17 +1,78 @@
 package io.varve.internal.log;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.varve.error.UnsupportedFeatureException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** The features that this release knows. A table's {@link Layout} names only those that the table uses. */
+/** The features that this release knows. A table's {@link Layout} names only those that the table has used. */
 enum Feature {
-    FORMAT_1;
+    FORMAT_1(Need.READ),
+    /** Leader epochs and times beside the offsets. */
+    BOOKMARKS(Need.NOTHING),
+    /** Notices and stops. */
+    ALERTS(Need.NOTHING),
+    /** A topic's mark lists its source tables. A writer that did not extend the list would make it false. */
+    COVERAGE(Need.WRITE),
+    /** The table's files are being deleted. */
+    DROPPED(Need.WRITE);
+
+    /** What a program cannot do without knowing a feature. */
+    private enum Need {
+        READ,
+        WRITE,
+        NOTHING
+    }
+
+    private final Need need;
+
+    Feature(Need need) {
+        this.need = need;
+    }
 
     String label() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    private boolean isUsedBy(Edit edit) {
+        return switch (this) {
+            case FORMAT_1, DROPPED -> false;
+            case BOOKMARKS ->
+                edit.topics().stream().anyMatch(topic -> !topic.bookmarks().isEmpty())
+                        || edit.positions().values().stream()
+                                .anyMatch(topic -> !topic.bookmarks().isEmpty());
+            case ALERTS -> edit.alerts() != null || !edit.notices().isEmpty();
+            case COVERAGE -> edit.positions().values().stream().anyMatch(topic -> topic.coverage() != null);
+        };
+    }
+
+    /** The edit, with a new layout if it is the first to use some feature. */
+    static Edit stamp(Snapshot base, Edit edit) {
+        Layout before = requireNonNullElse(edit.layout(), base.layout());
+        Layout after = before;
+        for (Feature feature : values()) {
+            after = feature.isUsedBy(edit) ? feature.stamp(after) : after;
+        }
+        return after.equals(before) ? edit : edit.withLayout(after);
+    }
+
+    Layout stamp(Layout layout) {
+        return new Layout(
+                layout.tableId(),
+                layout.partitions(),
+                layout.bucketCount(),
+                addedIf(need == Need.READ, layout.readerFeatures()),
+                addedIf(need != Need.NOTHING, layout.writerFeatures()),
+                addedIf(need == Need.NOTHING, layout.optionalFeatures()));
+    }
+
+    private List<String> addedIf(boolean wanted, List<String> labels) {
+        return wanted
+                ? Stream.concat(labels.stream(), Stream.of(label())).distinct().toList()
+                : labels;
     }
 
     static void requireKnown(List<String> stamped, String action, String location) {

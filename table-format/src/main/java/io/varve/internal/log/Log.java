@@ -3,6 +3,7 @@ package io.varve.internal.log;
 import static java.util.Objects.requireNonNull;
 
 import io.varve.error.ConflictException;
+import io.varve.error.DamagedFileException;
 import io.varve.error.InvalidInputException;
 import io.varve.error.TableExistsException;
 import io.varve.error.TableNotFoundException;
@@ -122,11 +123,11 @@ public final class Log {
                 throw new TableNotFoundException(storage.location());
             }
             if (known.version() >= 0 && !found.tableId().equals(known.tableId())) {
-                throw new UnsupportedFeatureException("The table at " + storage.location()
-                        + " was replaced by another while it was open. Start again.");
+                throw gone("was replaced by another while it was open. Start again.");
             }
             if (found.version() < known.version()) {
-                throw replay.missing(known.version());
+                throw new DamagedFileException(
+                        storage.nameOf(LogFiles.commitPath(known.version())), "it is missing", new Gone());
             }
             return remember(found);
         } catch (IOException failure) {
@@ -199,9 +200,52 @@ public final class Log {
         }
     }
 
-    /** Refuses a table that needs a feature which this release does not know. */
+    /** Refuses a table that needs a feature which this release does not know, or that is being dropped. */
     public void requireWritable() {
         Feature.requireKnown(cached().layout().writerFeatures(), "change", storage.location());
+        if (isDropped()) {
+            throw gone("is being dropped. If DROP TABLE was cut short, run it again.");
+        }
+    }
+
+    /** Refuses to go on with another table than the one that the caller first found at this location. */
+    public void requireTable(String tableId) {
+        if (!cached().tableId().equals(tableId)) {
+            throw gone("was replaced by another while it was being written. Start again.");
+        }
+    }
+
+    /** Makes the last commit that the table will have, so that no writer adds to it while its files are deleted. */
+    public Snapshot markDropped() {
+        return isDropped()
+                ? cached()
+                : commit(base -> Edit.of(Edit.Kind.ALTER)
+                                .layout(Feature.DROPPED.stamp(base.layout()))
+                                .build())
+                        .snapshot();
+    }
+
+    private boolean isDropped() {
+        return cached().layout().writerFeatures().contains(Feature.DROPPED.label());
+    }
+
+    /** Whether a failure says that a table was dropped, replaced or put back from a backup while it was open. */
+    public static boolean isGone(Throwable failure) {
+        return failure instanceof TableNotFoundException || failure.getCause() instanceof Gone;
+    }
+
+    private UnsupportedFeatureException gone(String what) {
+        UnsupportedFeatureException failure =
+                new UnsupportedFeatureException("The table at " + storage.location() + " " + what);
+        failure.initCause(new Gone());
+        return failure;
+    }
+
+    /** The cause that {@link #isGone} looks for. The public exceptions have no type for this case. */
+    private static final class Gone extends Exception {
+        Gone() {
+            super("The table is no longer the one that was opened.", null, false, false);
+        }
     }
 
     /**
@@ -221,7 +265,7 @@ public final class Log {
                 return new CommitOutcome.Declined(base);
             }
             requireCommittable(base, edit);
-            Snapshot landed = append(base, edit);
+            Snapshot landed = append(base, Feature.stamp(base, edit));
             if (landed != null) {
                 return new CommitOutcome.Landed(landed);
             }

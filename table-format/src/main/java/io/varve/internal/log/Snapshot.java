@@ -39,20 +39,22 @@ public record Snapshot(
         Map<String, TopicPosition> topics,
         Map<String, Long> streams,
         SortedMap<Bucket, BucketFiles> buckets,
-        List<DataFile> rejects) {
+        List<DataFile> rejects,
+        Alerts alerts) {
     /** What commit 0 applies to. */
     static final Snapshot NOTHING = new Snapshot(
             -1,
             "",
             Instant.EPOCH,
-            new Layout("", List.of(), 1, List.of(), List.of()),
+            new Layout("", List.of(), 1, List.of(), List.of(), List.of()),
             List.of(),
             new TableOptions(Map.of()),
             new Horizon(0, 0, 0),
             Map.of(),
             Map.of(),
             new TreeMap<>(),
-            List.of());
+            List.of(),
+            Alerts.NONE);
 
     /** Every batch job is a new stream, so only this many are remembered. */
     private static final int MAX_STREAMS = 1000;
@@ -76,6 +78,10 @@ public record Snapshot(
     /** Whether both stand for one commit, though they may have been read from different files or copies. */
     public boolean isSameCommit(@Nullable Snapshot other) {
         return other != null && commitId.equals(other.commitId);
+    }
+
+    public TopicPosition position(String topic) {
+        return topics.getOrDefault(topic, TopicPosition.NONE);
     }
 
     public Schema schema() {
@@ -121,7 +127,8 @@ public record Snapshot(
                 topics,
                 streams,
                 Collections.unmodifiableSortedMap(folded),
-                rejects);
+                rejects,
+                alerts);
     }
 
     /** What the table would hold after an edit that is not committed. The version stays. */
@@ -149,7 +156,8 @@ public record Snapshot(
                 streamsAfter(edit),
                 bucketsAfter(edit, removed),
                 Stream.concat(rejects.stream().filter(file -> !removed.contains(file)), newRejects)
-                        .toList());
+                        .toList(),
+                alerts.after(edit));
     }
 
     private Map<String, TopicPosition> topicsAfter(Edit edit) {
@@ -160,12 +168,8 @@ public record Snapshot(
         after.putAll(edit.positions());
         after.values().removeIf(position -> position.offsets().isEmpty());
         for (TopicProgress progress : edit.topics()) {
-            TopicPosition held = after.get(progress.topic());
-            Map<Integer, Long> offsets = new HashMap<>(held == null ? Map.of() : held.offsets());
-            offsets.putAll(progress.to());
-            after.put(
-                    progress.topic(),
-                    new TopicPosition(progress.topicId(), offsets, edit.jobId(), progress.settings()));
+            TopicPosition held = after.getOrDefault(progress.topic(), TopicPosition.NONE);
+            after.put(progress.topic(), held.after(progress, edit.jobId()));
         }
         return Collections.unmodifiableMap(after);
     }
@@ -217,6 +221,9 @@ public record Snapshot(
                 .options(options)
                 .horizon(horizon)
                 .add(files());
+        if (!alerts.equals(Alerts.NONE)) {
+            edit.alerts(alerts);
+        }
         schemas.forEach(edit::schema);
         topics.forEach(edit::position);
         streams.forEach(edit::stream);

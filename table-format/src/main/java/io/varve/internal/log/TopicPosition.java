@@ -2,8 +2,10 @@ package io.varve.internal.log;
 
 import java.io.Serializable;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How far a table has read a topic.
@@ -12,8 +14,15 @@ import java.util.TreeMap;
  * @param offsets the next offset of each partition
  * @param jobId the job that last moved the offsets; empty after a reset
  * @param settings the brokers and the decoder's settings, never a secret
+ * @param coverage only in a topic's mark
  */
-public record TopicPosition(String topicId, Map<Integer, Long> offsets, String jobId, Map<String, String> settings)
+public record TopicPosition(
+        String topicId,
+        Map<Integer, Long> offsets,
+        String jobId,
+        Map<String, String> settings,
+        Map<Integer, Bookmark> bookmarks,
+        @Nullable Coverage coverage)
         implements Serializable {
     /** The position of a table that has not read the topic. Committing it makes the table forget the topic. */
     public static final TopicPosition NONE = new TopicPosition("", Map.of(), "", Map.of());
@@ -21,5 +30,44 @@ public record TopicPosition(String topicId, Map<Integer, Long> offsets, String j
     public TopicPosition {
         offsets = Collections.unmodifiableMap(new TreeMap<>(offsets));
         settings = Collections.unmodifiableMap(new TreeMap<>(settings));
+        bookmarks = Collections.unmodifiableMap(new TreeMap<>(bookmarks));
+    }
+
+    public TopicPosition(String topicId, Map<Integer, Long> offsets, String jobId, Map<String, String> settings) {
+        this(topicId, offsets, jobId, settings, Map.of(), null);
+    }
+
+    /** The next offset of a partition, or {@link Trail#NONE}. */
+    public long offset(int partition) {
+        return offsets.getOrDefault(partition, Trail.NONE);
+    }
+
+    public Bookmark bookmark(int partition) {
+        return bookmarks.getOrDefault(partition, offsets.containsKey(partition) ? Bookmark.UNKNOWN : Bookmark.FRESH);
+    }
+
+    /** Whether it was reached in the topic of this id, and not in an earlier one of the same name. */
+    public boolean isIn(String id) {
+        return id.isEmpty() || topicId.isEmpty() || id.equals(topicId);
+    }
+
+    public TopicPosition withJob(String job) {
+        return new TopicPosition(topicId, offsets, job, settings, bookmarks, coverage);
+    }
+
+    TopicPosition after(TopicProgress progress, String job) {
+        Map<Integer, Long> reached = new HashMap<>(offsets);
+        reached.putAll(progress.to());
+        Map<Integer, Bookmark> marked = new HashMap<>(bookmarks);
+        marked.keySet().removeAll(progress.to().keySet());
+        marked.putAll(progress.bookmarks());
+        Coverage changed = progress.coverage();
+        return new TopicPosition(
+                progress.topicId(),
+                reached,
+                job,
+                progress.settings(),
+                marked,
+                coverage == null || changed == null ? coverage : coverage.merge(changed, (old, now) -> now));
     }
 }

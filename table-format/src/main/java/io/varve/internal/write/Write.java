@@ -9,6 +9,7 @@ import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;
 import io.varve.internal.log.Horizon;
 import io.varve.internal.log.Log;
+import io.varve.internal.log.Notice;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.log.TopicPosition;
 import io.varve.internal.log.TopicProgress;
@@ -26,6 +27,7 @@ public final class Write {
     private String jobId = "";
     private long messages;
     private List<TopicProgress> topics = List.of();
+    private final List<Notice> notices = new ArrayList<>();
     private @Nullable String streamId;
     private long sequence;
     private OptionalLong readVersion = OptionalLong.empty();
@@ -44,6 +46,11 @@ public final class Write {
         jobId = job;
         messages = messageCount;
         topics = List.copyOf(progress);
+        return this;
+    }
+
+    public Write noting(List<Notice> found) {
+        notices.addAll(found);
         return this;
     }
 
@@ -107,18 +114,13 @@ public final class Write {
     }
 
     private static void requireContinues(Log log, Snapshot base, TopicProgress progress) {
-        TopicPosition held = base.topics().get(progress.topic());
-        if (held == null) {
-            return;
-        }
-        boolean sameTopic = held.topicId().isEmpty()
-                || progress.topicId().isEmpty()
-                || held.topicId().equals(progress.topicId());
+        TopicPosition held = base.position(progress.topic());
         boolean continues = progress.to().keySet().stream()
-                .allMatch(partition -> !held.offsets().containsKey(partition)
-                        || Objects.equals(
-                                held.offsets().get(partition), progress.from().get(partition)));
-        if (!sameTopic || !continues) {
+                .allMatch(partition -> held.offsets().containsKey(partition)
+                        ? Objects.equals(
+                                held.offsets().get(partition), progress.from().get(partition))
+                        : !progress.continued().contains(partition));
+        if (!held.isIn(progress.topicId()) || !continues) {
             throw new OffsetConflictException(log.storage().location(), progress, held);
         }
     }
@@ -134,6 +136,7 @@ public final class Write {
             bases.forEach(file -> edit.fold(file.bucket(), version));
         }
         edit.add(added);
+        notices.forEach(edit::notice);
         if (streamId != null) {
             edit.stream(streamId, sequence);
         }

@@ -30,7 +30,7 @@ class LogTest {
     private void require(List<String> readerFeatures, List<String> writerFeatures) {
         Log.open(new LocalStorage(folder))
                 .commit(base -> Edit.of(Edit.Kind.ALTER)
-                        .layout(new Layout(base.tableId(), List.of(), 1, readerFeatures, writerFeatures))
+                        .layout(new Layout(base.tableId(), List.of(), 1, readerFeatures, writerFeatures, List.of()))
                         .build());
     }
 

@@ -11,6 +11,7 @@ import io.varve.connectors.internal.decode.format.MaxwellEvent;
 import io.varve.connectors.internal.decode.format.PlainEvent;
 import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.error.InvalidInputException;
+import io.varve.internal.log.SourceTable;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;

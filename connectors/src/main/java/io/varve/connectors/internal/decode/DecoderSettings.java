@@ -2,6 +2,7 @@ package io.varve.connectors.internal.decode;
 
 import io.varve.connectors.internal.decode.avro.Registry;
 import io.varve.error.InvalidInputException;
+import io.varve.internal.log.SourceTable;
 import io.varve.schema.Partition;
 import io.varve.schema.TableDefinition;
 import java.io.Serializable;

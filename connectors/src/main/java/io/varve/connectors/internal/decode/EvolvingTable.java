@@ -12,6 +12,7 @@ import io.varve.internal.log.Alterations;
 import io.varve.internal.log.CommitOutcome;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
+import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
 import io.varve.schema.Alteration;
 import io.varve.schema.Column;

@@ -8,6 +8,7 @@ import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.connectors.internal.decode.value.FeedType;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.Creation;
+import io.varve.internal.log.SourceTable;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import io.varve.schema.Schema;

@@ -4,6 +4,7 @@ import io.varve.connectors.internal.decode.DecoderSettings.OnTruncate;
 import io.varve.connectors.internal.decode.format.Event;
 import io.varve.connectors.internal.decode.format.Op;
 import io.varve.connectors.internal.decode.scan.Unreadable;
+import io.varve.internal.log.SourceTable;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,6 @@
 package io.varve.connectors.internal.ingest;
 
 import io.varve.connectors.internal.decode.DecoderSettings;
-import io.varve.connectors.internal.decode.SourceTable;
 import io.varve.connectors.internal.housekeeping.Scope;
 import io.varve.connectors.internal.kafka.Brokers;
 import io.varve.connectors.internal.kafka.GroupOffsets;
@@ -13,6 +12,7 @@ import io.varve.connectors.internal.sink.ParcelSink;
 import io.varve.connectors.internal.sink.ParcelType;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.Log;
+import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.Positions;

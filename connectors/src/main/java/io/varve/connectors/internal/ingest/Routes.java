@@ -2,8 +2,8 @@ package io.varve.connectors.internal.ingest;
 
 import static java.util.Objects.requireNonNull;
 
-import io.varve.connectors.internal.decode.SourceTable;
 import io.varve.connectors.internal.kafka.Topic;
+import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.Positions;

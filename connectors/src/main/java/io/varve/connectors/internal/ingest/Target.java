@@ -1,7 +1,7 @@
 package io.varve.connectors.internal.ingest;
 
-import io.varve.connectors.internal.decode.SourceTable;
 import io.varve.error.InvalidInputException;
+import io.varve.internal.log.SourceTable;
 import io.varve.internal.warehouse.Warehouse;
 import java.io.Serializable;
 

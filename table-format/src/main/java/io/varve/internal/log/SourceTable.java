@@ -1,4 +1,4 @@
-package io.varve.connectors.internal.decode;
+package io.varve.internal.log;
 
 import java.io.Serializable;
 import java.util.regex.Pattern;
@@ -22,7 +22,7 @@ public record SourceTable(String qualifier, String name) implements Serializable
     }
 
     /** Whether the whole name matches, bare or with any number of its qualifiers. */
-    boolean matches(Pattern pattern) {
+    public boolean matches(Pattern pattern) {
         String whole = qualifiedName();
         int from = 0;
         while (!pattern.matcher(whole.substring(from)).matches()) {

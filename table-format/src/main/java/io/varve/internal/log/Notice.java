@@ -1,0 +1,49 @@
+package io.varve.internal.log;
+
+import io.varve.internal.encoding.Json;
+import java.io.Serializable;
+import java.time.Instant;
+
+/**
+ * Something that Varve suspects of a table, or did to it by itself. A table keeps one for each kind until it is cleared.
+ *
+ * @param kind a short name in lower case with hyphens, which programs may rely on
+ * @param count how often it happened
+ * @param message what happened the last time
+ * @param advice the way on; empty if the notice only informs, and nobody needs to act
+ */
+public record Notice(String kind, long count, Instant first, Instant last, String message, String advice)
+        implements Serializable {
+    public static Notice of(String kind, long count, Instant time, String message, String advice) {
+        Instant stored = Instant.ofEpochMilli(time.toEpochMilli());
+        return new Notice(kind, count, stored, stored, message, advice);
+    }
+
+    public boolean needsAttention() {
+        return !advice.isEmpty();
+    }
+
+    Notice plus(Notice later) {
+        return new Notice(kind, count + later.count, first, later.last, later.message, later.advice);
+    }
+
+    public Json toJson() {
+        return new Json()
+                .put("kind", kind)
+                .put("count", count)
+                .put("firstMillis", first.toEpochMilli())
+                .put("lastMillis", last.toEpochMilli())
+                .put("message", message)
+                .put("advice", advice);
+    }
+
+    public static Notice fromJson(Json json) {
+        return new Notice(
+                json.text("kind"),
+                json.number("count"),
+                Instant.ofEpochMilli(json.number("firstMillis")),
+                Instant.ofEpochMilli(json.number("lastMillis")),
+                json.text("message"),
+                json.text("advice"));
+    }
+}
