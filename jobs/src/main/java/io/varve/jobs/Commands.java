@@ -13,6 +13,8 @@ final class Commands {
         CLASSES.put("create", "table.CreateCommand");
         CLASSES.put("alter", "table.AlterCommand");
         CLASSES.put("ingest", "ingest.IngestCommand");
+        CLASSES.put("status", "inspect.StatusCommand");
+        CLASSES.put("notices", "inspect.NoticesCommand");
         CLASSES.put("offsets", "ingest.OffsetsCommand");
         CLASSES.put("rejects", "ingest.RejectsCommand");
         CLASSES.put("replay", "ingest.ReplayCommand");

@@ -89,9 +89,10 @@ public final class IngestCommand extends VarveCommand {
 
     @Option(
             names = "--on-error",
-            paramLabel = "fail|quarantine",
+            paramLabel = "MODE",
             order = 8,
-            description = "Whether a bad message stops the job (default), or is kept for `varve rejects`.")
+            description =
+                    "At a bad message: fail (default) stops the job, pause lets only its table wait, and quarantine keeps the message for `varve rejects`.")
     private Ingestion.OnError onError = Ingestion.OnError.FAIL;
 
     @Option(

@@ -4,8 +4,9 @@ import io.varve.connectors.internal.kafka.KafkaAccess;
 import io.varve.connectors.internal.kafka.OffsetReset;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.Log;
-import io.varve.internal.log.TopicPosition;
+import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.Positions;
+import io.varve.internal.warehouse.Reset;
 import io.varve.jobs.config.ConfigOption;
 import io.varve.jobs.output.OutputOptions;
 import io.varve.jobs.output.RowWriter;
@@ -26,7 +27,7 @@ import picocli.CommandLine.Option;
         description = {
             "Stop the job before a reset. Rows stay as they are, so messages that are read again are applied again, and"
                     + " messages that are passed over are lost. --reset takes:",
-            "  available   keeps the offsets that Kafka still has, and moves the others to its first",
+            "  available   keeps the offsets that Kafka still has, and moves the others to the nearest",
             "  earliest    Kafka's first offsets",
             "  latest      Kafka's last offsets",
             "  0:120,1:97  these offsets for these partitions",
@@ -90,28 +91,22 @@ public final class OffsetsCommand extends WarehouseCommand {
             throw wrongCall("Say with --topic which topic to reset. The topics here are: " + known + ".");
         }
         String name = topic == null ? known.iterator().next() : topic;
-        // A single table may also be given the offsets to start from, as after a bulk load.
-        List<Log> readers = known.contains(name) || logs.size() > 1
-                ? logs.stream()
-                        .filter(log -> log.cached().topics().containsKey(name))
-                        .toList()
-                : logs;
-        if (readers.isEmpty()) {
-            throw new InvalidInputException("No table here reads topic %s. They read: %s.".formatted(name, known));
-        }
-        if (where.equals("forget")) {
-            readers.forEach(log -> Positions.reset(log, name, TopicPosition.NONE));
-            return;
-        }
-        TopicPosition held = readers.get(0).cached().topics().get(name);
-        String address =
-                brokers != null || held == null ? brokers : held.settings().get(Positions.BROKERS);
-        if (address == null) {
-            throw wrongCall("The table has not read topic %s yet, so give --brokers.".formatted(name));
-        }
-        OffsetReset move = OffsetReset.to(where, KafkaAccess.toRead(address, kafka), name);
-        for (Log log : readers) {
-            Positions.reset(log, name, move.from(log.latest().topics().get(name)));
+        Reset move = new Reset(Storages.open(location()), logs, name);
+        boolean dropped = move.forgetDropped();
+        if (move.positions().isEmpty()) {
+            if (!dropped) {
+                throw new InvalidInputException("No table here reads topic %s. They read: %s.".formatted(name, known));
+            }
+        } else if (where.equals("forget")) {
+            move.forget();
+        } else {
+            String address = brokers != null
+                    ? brokers
+                    : move.positions().get(0).settings().get(Positions.BROKERS);
+            if (address == null) {
+                throw wrongCall("The table has not read topic %s yet, so give --brokers.".formatted(name));
+            }
+            move.to(OffsetReset.to(where, KafkaAccess.toRead(address, kafka), name));
         }
     }
 }

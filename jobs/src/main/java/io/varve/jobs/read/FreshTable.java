@@ -21,7 +21,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -57,10 +56,11 @@ final class FreshTable implements AutoCloseable {
     Uncommitted read() {
         Storage scratch = new LocalStorage(folder);
         while (true) {
-            Map<String, TopicPosition> marks = Positions.marks(log);
-            Snapshot snapshot = log.latest();
+            log.latest();
+            Positions.Standing standing = new Positions().of(log);
+            Snapshot snapshot = standing.snapshot();
             TableWriter writer = new WriteBuffer(BUFFER_BYTES).open(log, scratch);
-            tails(snapshot, marks).forEach(tail -> tail.copyTo(writer, log.storage()));
+            tails(snapshot, standing.positions()).forEach(tail -> tail.copyTo(writer, log.storage()));
             List<DataFile> deltas = writer.flush();
             // If the schema changed meanwhile, the snapshot cannot read the deltas.
             if (deltas.stream()
@@ -70,21 +70,15 @@ final class FreshTable implements AutoCloseable {
         }
     }
 
-    private List<Tail> tails(Snapshot snapshot, Map<String, TopicPosition> marks) {
+    private List<Tail> tails(Snapshot snapshot, Map<String, TopicPosition> positions) {
         String table = log.storage().location();
         if (snapshot.topics().isEmpty()) {
             throw new InvalidInputException(
                     table + " has read no Kafka topic yet, so --fresh has nowhere to look. Leave it out.");
         }
         List<Tail> tails = new ArrayList<>();
-        snapshot.topics().forEach((topic, position) -> {
-            Map<Integer, Long> offsets = new HashMap<>(position.offsets());
-            marks.getOrDefault(topic, position)
-                    .offsets()
-                    .forEach((partition, offset) -> offsets.merge(partition, offset, Math::max));
-            TopicPosition start = new TopicPosition(position.topicId(), offsets, position.jobId(), position.settings());
-            tails.add(Tail.measure(table, topic, start, kafka(topic, position), decoding(position)));
-        });
+        positions.forEach(
+                (topic, start) -> tails.add(Tail.measure(table, topic, start, kafka(topic, start), decoding(start))));
         long messages = tails.stream().mapToLong(Tail::size).sum();
         if (messages > maxMessages) {
             throw new InvalidInputException(

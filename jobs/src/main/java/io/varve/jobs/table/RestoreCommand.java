@@ -4,7 +4,7 @@ import io.varve.internal.history.Restore;
 import io.varve.internal.history.Versions;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
-import io.varve.internal.warehouse.Positions;
+import io.varve.internal.warehouse.Reset;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -30,7 +30,7 @@ public final class RestoreCommand extends TableCommand {
     protected void run() {
         Log log = openLogToWrite();
         Snapshot target = Versions.resolve(log, to);
-        Snapshot restored = rewind ? Positions.rewind(log, target) : Restore.to(log, target, Restore.Offsets.KEEP);
+        Snapshot restored = rewind ? Reset.rewind(log, target) : Restore.to(log, target, Restore.Offsets.KEEP);
         console()
                 .say("Version %s has the rows of version %s. To undo this, restore to version %s."
                         .formatted(restored.version(), target.version(), restored.version() - 1));

@@ -12,4 +12,14 @@ public record Reject(
         String reason,
         byte @Nullable [] key,
         byte @Nullable [] value)
-        implements Serializable {}
+        implements Serializable {
+    public String describe() {
+        return "Cannot take the message at topic %s, partition %s, offset %s: %s"
+                .formatted(topic, partition, offset, reason);
+    }
+
+    /** The size of its reason, key and value. */
+    public long bytes() {
+        return (long) reason.length() + (key == null ? 0 : key.length) + (value == null ? 0 : value.length);
+    }
+}

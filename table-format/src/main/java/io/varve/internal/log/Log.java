@@ -125,7 +125,7 @@ public final class Log {
             if (known.version() >= 0 && !found.tableId().equals(known.tableId())) {
                 throw gone("was replaced by another while it was open. Start again.");
             }
-            if (found.version() < known.version()) {
+            if (found.version() <= known.version() && !found.isSameCommit(known)) {
                 throw new DamagedFileException(
                         storage.nameOf(LogFiles.commitPath(known.version())), "it is missing", new Gone());
             }

@@ -7,9 +7,22 @@ import io.varve.internal.encoding.Json;
  *
  * @param table empty in the table's own log; in the quarantine's log, the folder of a table that cannot keep the stop
  * @param paused whether the job went on with its other tables, rather than failing
+ * @param atMessage whether the message at the offset is the obstacle; otherwise the table or its position is
  */
 public record Stop(
-        String table, String topic, int partition, long offset, boolean paused, String jobId, String reason) {
+        String table,
+        String topic,
+        int partition,
+        long offset,
+        boolean paused,
+        boolean atMessage,
+        String jobId,
+        String reason) {
+    /** The same stop, to be kept for the table in this folder. */
+    public Stop of(String folder) {
+        return new Stop(folder, topic, partition, offset, paused, atMessage, jobId, reason);
+    }
+
     /** Whether both are about one partition of one table, so that the later replaces the earlier. */
     public boolean isSamePlace(Stop other) {
         return table.equals(other.table) && topic.equals(other.topic) && partition == other.partition;
@@ -31,6 +44,7 @@ public record Stop(
                 .put("partition", partition)
                 .put("offset", offset)
                 .put("paused", paused)
+                .put("atMessage", atMessage)
                 .put("jobId", jobId)
                 .put("reason", reason);
     }
@@ -42,6 +56,7 @@ public record Stop(
                 json.integer("partition"),
                 json.number("offset"),
                 json.flag("paused"),
+                json.flag("atMessage"),
                 json.text("jobId"),
                 json.text("reason"));
     }

@@ -55,6 +55,10 @@ public record TopicPosition(
         return new TopicPosition(topicId, offsets, job, settings, bookmarks, coverage);
     }
 
+    public TopicPosition with(Coverage trails) {
+        return new TopicPosition(topicId, offsets, jobId, settings, bookmarks, trails);
+    }
+
     TopicPosition after(TopicProgress progress, String job) {
         Map<Integer, Long> reached = new HashMap<>(offsets);
         reached.putAll(progress.to());

@@ -3,10 +3,14 @@ package io.varve.internal.warehouse;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.varve.error.InvalidInputException;
+import io.varve.internal.encoding.Json;
+import io.varve.internal.log.JsonFiles;
+import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.TemporaryNames;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Small files that say which source feeds each folder of a warehouse. The first claim stands, so a clash is seen across
@@ -14,6 +18,9 @@ import java.util.List;
  */
 public final class Claims {
     static final String FOLDER = "_sources";
+
+    /** No folder's name starts with this, so it tells the note of a filled table from a claim. */
+    private static final String FILLED = "+";
 
     private final Storage warehouse;
 
@@ -56,6 +63,48 @@ public final class Claims {
         } catch (IOException failure) {
             throw warehouse.failure("note a table's source", failure);
         }
+    }
+
+    /** Notes the table that a topic of its own has filled. The note outlives the table, so that its loss is seen. */
+    void noteFilled(String folder, String topic, String tableId) {
+        try {
+            if (!tableId.equals(filledTable(folder, topic))) {
+                warehouse.put(
+                        FOLDER + "/" + FILLED + folder,
+                        new Json().put("topic", topic).put("tableId", tableId).toBytes());
+            }
+        } catch (IOException failure) {
+            throw warehouse.failure("note a table's source", failure);
+        }
+    }
+
+    /** The id of the table that the topic has filled in a folder, or null if it has filled none. */
+    @Nullable
+    String filledTable(String folder, String topic) {
+        try {
+            Json note = JsonFiles.read(warehouse, FOLDER + "/" + FILLED + folder, json -> json);
+            return note != null && topic.equals(note.optionalText("topic")) ? note.optionalText("tableId") : null;
+        } catch (IOException failure) {
+            throw warehouse.failure("read a table's source", failure);
+        }
+    }
+
+    /** Returns whether the topic had filled a table. */
+    boolean forgetFilled(String topic) {
+        SourceTable source = SourceTable.of(topic);
+        boolean found = false;
+        for (String name : List.of(source.name(), source.qualifiedName())) {
+            String folder = Warehouse.folderOf(name);
+            try {
+                if (filledTable(folder, topic) != null) {
+                    warehouse.delete(FOLDER + "/" + FILLED + folder);
+                    found = true;
+                }
+            } catch (IOException failure) {
+                throw warehouse.failure("forget a table's source", failure);
+            }
+        }
+        return found;
     }
 
     public boolean isEmpty() throws IOException {

@@ -31,7 +31,22 @@ public final class JobCommits implements Serializable {
     }
 
     public void commit(Log log, TableWrite write) {
+        if (write.turn() != TableWrite.Turn.TABLE) {
+            // Jobs with different filters share the hidden tables, so there each adds to what the others have
+            // committed.
+            Write.of(write.files())
+                    .consuming(
+                            jobId,
+                            write.messages(),
+                            base -> write.topics().stream()
+                                    .map(progress ->
+                                            Marks.onto(base.position(progress.topic()), progress, write.turn()))
+                                    .toList())
+                    .commit(log);
+            return;
+        }
         Snapshot before = log.latest();
+        log.requireTable(write.tableId());
         for (TopicProgress progress : write.topics()) {
             if (moved.contains(List.of(write.table(), progress.topic()))) {
                 yieldToLaterJob(write, progress.topic(), before.topics().get(progress.topic()));
@@ -40,6 +55,7 @@ public final class JobCommits implements Serializable {
         try {
             Write.of(write.files())
                     .consuming(jobId, write.messages(), write.topics())
+                    .noting(write.notices())
                     .commit(log);
         } catch (OffsetConflictException conflict) {
             claim(log, write);
@@ -55,9 +71,7 @@ public final class JobCommits implements Serializable {
                 TopicPosition held = snapshot.topics().get(progress.topic());
                 if (held != null && !held.jobId().isEmpty() && !held.jobId().equals(jobId)) {
                     yieldToLaterJob(write, progress.topic(), held);
-                    claims.position(
-                            progress.topic(),
-                            new TopicPosition(held.topicId(), held.offsets(), jobId, held.settings()));
+                    claims.position(progress.topic(), held.withJob(jobId));
                 }
             }
             Edit edit = claims.build();

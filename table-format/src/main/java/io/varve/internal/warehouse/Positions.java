@@ -1,15 +1,22 @@
 package io.varve.internal.warehouse;
 
-import io.varve.internal.history.Restore;
-import io.varve.internal.log.Edit;
+import io.varve.internal.log.Bookmark;
+import io.varve.internal.log.Coverage;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
+import io.varve.internal.log.SourceTable;
+import io.varve.internal.log.Stop;
 import io.varve.internal.log.TopicPosition;
+import io.varve.internal.log.Trail;
 import io.varve.internal.storage.Storage;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 
-/** Says where tables go on from in their topics, and moves them there. */
+/** Says where tables go on from in their topics. An instance reads each topic's mark once. */
 public final class Positions {
     /** The stored setting that has a topic's brokers. */
     public static final String BROKERS = "brokers";
@@ -17,47 +24,72 @@ public final class Positions {
     /** The stored setting that says which of a topic's many tables this one is. */
     public static final String SOURCE = "source";
 
-    private Positions() {}
+    private final Map<String, Optional<Snapshot>> marks = new HashMap<>();
 
-    /** The marks of a table's shared topics. Read them before the table, since a mark moves after its tables. */
-    public static Map<String, TopicPosition> marks(Log log) {
-        Map<String, TopicPosition> marks = new HashMap<>();
+    /** A table at one version, and where a job would go on from in each of its topics. */
+    public record Standing(Snapshot snapshot, Map<String, TopicPosition> positions, List<Stop> topicStops) {}
+
+    /** In a shared topic a quiet table's own offsets stay behind, and the mark says how far it is whole. */
+    public Standing of(Log log) {
+        Map<String, Snapshot> shared = new HashMap<>();
+        int known = marks.size();
         log.cached().topics().forEach((topic, position) -> {
             if (position.settings().containsKey(SOURCE)) {
-                Storage mark = Warehouse.around(log.storage()).mark(topic);
-                TopicPosition held =
-                        Log.exists(mark) ? Log.open(mark).cached().topics().get(topic) : null;
-                if (held != null && held.topicId().equals(position.topicId())) {
-                    marks.put(topic, held);
-                }
+                mark(Warehouse.around(log.storage()).mark(topic)).ifPresent(mark -> shared.put(topic, mark));
             }
         });
-        return marks;
+        // A mark moves after its tables, so the table must not be older than the marks.
+        Snapshot snapshot = marks.size() == known ? log.cached() : log.latest();
+        Map<String, TopicPosition> positions = new TreeMap<>(snapshot.topics());
+        List<Stop> stops = new ArrayList<>();
+        shared.forEach((topic, mark) -> {
+            positions.computeIfPresent(topic, (same, own) -> resume(own, mark.position(topic)));
+            stops.addAll(mark.alerts().stops());
+        });
+        return new Standing(snapshot, positions, stops);
     }
 
-    /** Restores a version with its offsets, and takes the marks back as far. The other tables drop what they have. */
-    public static Snapshot rewind(Log log, Snapshot target) {
-        Map<String, TopicPosition> marks = marks(log);
-        Snapshot restored = Restore.to(log, target, Restore.Offsets.REWIND);
-        Snapshot before = log.at(restored.version() - 1);
-        marks.forEach((topic, held) -> {
-            Map<Integer, Long> now =
-                    restored.topics().getOrDefault(topic, TopicPosition.NONE).offsets();
-            Map<Integer, Long> offsets = new HashMap<>(held.offsets());
-            before.topics().getOrDefault(topic, TopicPosition.NONE).offsets().forEach((partition, offset) -> {
-                long wanted = now.getOrDefault(partition, 0L);
-                if (wanted < offset) {
-                    offsets.computeIfPresent(partition, (same, own) -> Math.min(own, wanted));
+    private Optional<Snapshot> mark(Storage mark) {
+        return marks.computeIfAbsent(
+                mark.location(),
+                unread -> Log.exists(mark) ? Optional.of(Log.open(mark).cached()) : Optional.empty());
+    }
+
+    static TopicPosition resume(TopicPosition own, TopicPosition mark) {
+        if (!mark.isIn(own.topicId())) {
+            return own;
+        }
+        Map<Integer, Trail> trails = new HashMap<>();
+        Coverage coverage = mark.coverage();
+        if (coverage != null) {
+            coverage.trails().forEach((source, found) -> {
+                if (isFedBy(own, source)) {
+                    trails.putAll(found);
                 }
             });
-            Log mark = Log.open(Warehouse.around(log.storage()).mark(topic));
-            reset(mark, topic, new TopicPosition(held.topicId(), offsets, "", held.settings()));
+        }
+        Map<Integer, Long> offsets = new HashMap<>(own.offsets());
+        mark.offsets().forEach((partition, offset) -> {
+            Trail trail = trails.get(partition);
+            offsets.put(
+                    partition,
+                    trail == null
+                            ? Math.max(own.offset(partition), offset)
+                            : trail.resumeAt(own.offset(partition), offset));
         });
-        return restored;
+        return new TopicPosition(own.topicId(), offsets, own.jobId(), own.settings());
     }
 
-    /** Replaces a table's position in a topic. */
-    public static void reset(Log log, String topic, TopicPosition position) {
-        log.commit(base -> Edit.of(Edit.Kind.OFFSETS).position(topic, position).build());
+    /** Whether a position in a shared topic was reached for this source, as far as the position says. */
+    static boolean isFedBy(TopicPosition position, SourceTable source) {
+        return source.qualifiedName().equals(position.settings().get(SOURCE));
+    }
+
+    /** A position that a person chose, or at which a topic is first read. Partitions that stay keep their bookmarks. */
+    public static TopicPosition chosen(
+            String topicId, Map<Integer, Long> offsets, Map<String, String> settings, Map<Integer, Bookmark> kept) {
+        Map<Integer, Bookmark> bookmarks = new HashMap<>(kept);
+        offsets.keySet().forEach(partition -> bookmarks.putIfAbsent(partition, Bookmark.FRESH));
+        return new TopicPosition(topicId, offsets, "", settings, bookmarks, null);
     }
 }

@@ -26,7 +26,7 @@ final class TableRemoval {
     static void remove(Storage warehouse, String name) {
         Storage table = warehouse.child(name);
         try {
-            new TableRemoval(table).remove(Log.open(table).cached());
+            new TableRemoval(table).remove(Log.open(table).markDropped());
             if (table.list("").isEmpty()) {
                 warehouse.delete(name);
             }

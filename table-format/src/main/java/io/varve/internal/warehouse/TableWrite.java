@@ -1,77 +1,98 @@
 package io.varve.internal.warehouse;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.varve.internal.encoding.Json;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.FileCodec;
+import io.varve.internal.log.Notice;
 import io.varve.internal.log.OffsetCodec;
 import io.varve.internal.log.TopicProgress;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** What is to be committed to one table: its files in the order of their flushes, and the messages that they hold. */
-public record TableWrite(String table, Turn turn, List<DataFile> files, long messages, List<TopicProgress> topics) {
+/**
+ * What is to be committed to one table: its files in the order of their flushes, and the messages that they hold.
+ *
+ * @param tableId the id of the table whose offsets the reader went on from; empty if the write has no offsets
+ */
+public record TableWrite(
+        String table,
+        String tableId,
+        Turn turn,
+        List<DataFile> files,
+        long messages,
+        List<TopicProgress> topics,
+        List<Notice> notices) {
     /** The order of a checkpoint's commits. A crash may fall between any two, and none may hide a later one's loss. */
     public enum Turn {
-        /** A table's offsets may pass a message that was quarantined for want of that table. */
+        /** First, because a table's offsets may pass a message that was quarantined for want of that table. */
         QUARANTINE,
         TABLE,
-        /** Reading resumes here, so it moves only once every table has what came before. */
-        LOW_WATER
+        /** Last, because a mark says that the tables have dealt with their messages. */
+        MARK
     }
 
     public TableWrite {
         files = List.copyOf(files);
         topics = List.copyOf(topics);
+        notices = List.copyOf(notices);
     }
 
     public static TableWrite of(String table, List<DataFile> files) {
-        return new TableWrite(table, Turn.TABLE, files, 0, List.of());
+        return new TableWrite(table, "", Turn.TABLE, files, 0, List.of(), List.of());
     }
 
     /** Whether it does no more than note where some partitions start. */
     public boolean isIdle() {
-        return files.isEmpty() && topics.stream().allMatch(topic -> topic.from().equals(topic.to()));
+        return files.isEmpty() && topics.stream().allMatch(TopicProgress::isIdle);
     }
 
-    /** This write and then a later one. */
+    /** This write and then a later one. If they were made for different tables at one location, no table has its id. */
     public TableWrite plus(TableWrite later) {
+        boolean replaced = !tableId.isEmpty() && !later.tableId.isEmpty() && !tableId.equals(later.tableId);
         Map<String, TopicProgress> merged = new TreeMap<>();
-        Stream.concat(topics.stream(), later.topics.stream())
-                .forEach(topic -> merged.merge(topic.topic(), topic, TableWrite::span));
+        both(topics, later.topics).forEach(topic -> merged.merge(topic.topic(), topic, TopicProgress::plus));
+        TableWrite withOffsets = topics.isEmpty() ? later : this;
         return new TableWrite(
                 table,
-                topics.isEmpty() ? later.turn : turn,
-                Stream.concat(files.stream(), later.files.stream()).toList(),
+                replaced ? tableId + "+" + later.tableId : withOffsets.tableId,
+                withOffsets.turn,
+                both(files, later.files),
                 messages + later.messages,
-                List.copyOf(merged.values()));
+                List.copyOf(merged.values()),
+                both(notices, later.notices));
+    }
+
+    private static <T> List<T> both(List<T> earlier, List<T> later) {
+        return Stream.concat(earlier.stream(), later.stream()).toList();
     }
 
     public Json toJson() {
         return new Json()
                 .put("table", table)
+                .put("tableId", tableId)
                 .put("turn", turn.name())
                 .put("files", FileCodec.toJson(files))
                 .put("messages", messages)
-                .put("topics", topics.stream().map(OffsetCodec::toJson).toList());
+                .put(
+                        "topics",
+                        topics.stream()
+                                .map(topic -> OffsetCodec.toJson(topic).put("continued", topic.continued()))
+                                .toList())
+                .put("notices", notices.stream().map(Notice::toJson).toList());
     }
 
     public static TableWrite fromJson(Json json) {
         return new TableWrite(
                 json.text("table"),
+                requireNonNullElse(json.optionalText("tableId"), ""),
                 Turn.valueOf(json.text("turn")),
                 json.objects("files", FileCodec::fromJson),
                 json.number("messages"),
-                json.objects("topics", OffsetCodec::progress));
-    }
-
-    private static TopicProgress span(TopicProgress earlier, TopicProgress later) {
-        Map<Integer, Long> from = new HashMap<>(later.from());
-        from.putAll(earlier.from());
-        Map<Integer, Long> to = new HashMap<>(earlier.to());
-        to.putAll(later.to());
-        return new TopicProgress(later.topic(), later.topicId(), from, to, later.settings());
+                json.objects("topics", OffsetCodec::progress),
+                json.objects("notices", Notice::fromJson));
     }
 }

@@ -2,7 +2,10 @@ package io.varve.internal.warehouse;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.varve.error.DamagedFileException;
 import io.varve.error.TableExistsException;
+import io.varve.error.TableNotFoundException;
+import io.varve.error.UnsupportedFeatureException;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.storage.Storage;
@@ -31,10 +34,14 @@ public record Warehouse(Storage storage) {
 
     private static final int KEPT_LETTERS = 48;
 
-    /** The folder that a table is in. It need not be a warehouse that any job feeds. */
+    /** The folder that a table or a mark is in. It need not be a warehouse that any job feeds. */
     public static Warehouse around(Storage table) {
-        String location = table.location();
-        return new Warehouse(Storages.open(location.substring(0, location.lastIndexOf('/') + 1)));
+        return new Warehouse(Storages.open(table.location().replaceFirst("/(" + MARKS + "/)?[^/]*$", "/")));
+    }
+
+    /** The path of one of its tables from the warehouse. */
+    String nameOf(Storage table) {
+        return table.location().substring(storage.location().length()).replaceFirst("^/", "");
     }
 
     /**
@@ -62,7 +69,7 @@ public record Warehouse(Storage storage) {
     }
 
     /** The hidden table that says where to resume a topic that carries many tables. */
-    public Storage mark(String topic) {
+    Storage mark(String topic) {
         return storage.child(MARKS + "/" + topic);
     }
 
@@ -72,7 +79,7 @@ public record Warehouse(Storage storage) {
     }
 
     /** The hidden table for rejects that belong to no table. */
-    public Storage quarantine() {
+    Storage quarantine() {
         return storage.child(QUARANTINE);
     }
 
@@ -115,6 +122,19 @@ public record Warehouse(Storage storage) {
                 : new Warehouse(place).names().stream().map(place::child).toList();
     }
 
+    /** Opens the tables, and leaves out those that are damaged or that this release cannot read. */
+    List<Log> readableTables() {
+        List<Log> logs = new ArrayList<>();
+        for (String name : names()) {
+            try {
+                logs.add(Log.open(storage.child(name)));
+            } catch (TableNotFoundException | DamagedFileException | UnsupportedFeatureException unreadable) {
+                // A job meets the fault again with the table's first message, and `varve status` shows it.
+            }
+        }
+        return logs;
+    }
+
     public void drop(String name) {
         TableRemoval.remove(storage, name);
     }
@@ -124,7 +144,7 @@ public record Warehouse(Storage storage) {
     }
 
     /** Opens a hidden table, or makes it. */
-    public static Log openHidden(Storage table) {
+    static Log openHidden(Storage table) {
         try {
             return Log.create(
                     table,

@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Flushed files, and the conditions under which they are committed. Build one, then {@link #commit} it. */
@@ -26,7 +27,7 @@ public final class Write {
     private Edit.Kind kind = Edit.Kind.WRITE;
     private String jobId = "";
     private long messages;
-    private List<TopicProgress> topics = List.of();
+    private Function<Snapshot, List<TopicProgress>> topics = base -> List.of();
     private final List<Notice> notices = new ArrayList<>();
     private @Nullable String streamId;
     private long sequence;
@@ -43,9 +44,14 @@ public final class Write {
 
     /** Applies only if each {@code from} is what the table holds, wherever it holds an offset. */
     public Write consuming(String job, long messageCount, List<TopicProgress> progress) {
+        return consuming(job, messageCount, base -> progress);
+    }
+
+    /** The same, for offsets that depend on the snapshot that the write is committed to. */
+    public Write consuming(String job, long messageCount, Function<Snapshot, List<TopicProgress>> progress) {
         jobId = job;
         messages = messageCount;
-        topics = List.copyOf(progress);
+        topics = progress;
         return this;
     }
 
@@ -87,11 +93,12 @@ public final class Write {
                         if (isCommittedIn(base)) {
                             return null;
                         }
-                        topics.forEach(progress -> requireContinues(log, base, progress));
+                        List<TopicProgress> consumed = topics.apply(base);
+                        consumed.forEach(progress -> requireContinues(log, base, progress));
                         if (conflicts != null) {
                             conflicts.requireNone(base);
                         }
-                        return edit(base, bases, log.clock().millis());
+                        return edit(base, consumed, bases, log.clock().millis());
                     })
                     .snapshot();
         } catch (VarveException failure) {
@@ -126,9 +133,9 @@ public final class Write {
     }
 
     /** {@code bases}, if there are any, stand in for the deltas. */
-    private Edit edit(Snapshot base, @Nullable List<DataFile> bases, long nowMillis) {
+    private Edit edit(Snapshot base, List<TopicProgress> consumed, @Nullable List<DataFile> bases, long nowMillis) {
         long version = base.version() + 1;
-        Edit.Builder edit = Edit.of(kind).consumed(jobId, messages, topics);
+        Edit.Builder edit = Edit.of(kind).consumed(jobId, messages, consumed);
         List<DataFile> added = placed(files, version, nowMillis);
         if (bases != null) {
             added.removeIf(file -> file.kind() == DataFile.Kind.DELTA);

@@ -2,6 +2,7 @@ package io.varve.connectors.internal.decode;
 
 import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSink;
+import io.varve.internal.log.SourceTable;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,9 @@ public final class Changes<D extends Destination> {
 
     private @Nullable D destination;
     private @Nullable ChangeLayout layout;
-    boolean skipped;
+
+    @Nullable
+    SourceTable source;
 
     /**
      * The message's table, also after a {@link BadMessageException}. It is null if the table is excluded, if the
@@ -26,9 +29,9 @@ public final class Changes<D extends Destination> {
         return destination;
     }
 
-    /** Whether the destination said that it {@linkplain Destination#holds holds} the message already. */
-    public boolean skipped() {
-        return skipped;
+    /** The source table that the message is from, also after a failure. Null if the message names none. */
+    public @Nullable SourceTable source() {
+        return source;
     }
 
     /** Whether the destination is known to hold a table. It always does when there are changes. */

@@ -15,6 +15,7 @@ import io.varve.internal.log.SourceTable;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,7 @@ public final class Decoder<D extends Destination> {
     private final Map<SourceTable, Source<D>> sources = new HashMap<>();
     private final Header header;
     private final boolean namesTables;
+    private BiPredicate<SourceTable, Message> skips = (source, message) -> false;
     private @Nullable Registry registry;
     private @Nullable Source<D> lastOfTopic;
     private String lastTopic = "";
@@ -66,14 +68,17 @@ public final class Decoder<D extends Destination> {
     public void decode(Message message, Changes<D> out) {
         context.input.clear();
         out.dropChanges();
-        out.skipped = false;
+        out.belongTo(null, null);
+        out.source = null;
         Source<D> source = null;
         try {
             source = namesTables ? namedIn(message) : ofTopic(message.topic());
             if (source == null) {
                 context.count(Counter.SKIPPED_TOMBSTONES);
-                out.belongTo(null, null);
-            } else {
+                return;
+            }
+            out.source = source.name();
+            if (!skips.test(source.name(), message)) {
                 source.decode(message, out);
             }
         } catch (Unreadable bad) {
@@ -84,11 +89,17 @@ public final class Decoder<D extends Destination> {
                             && !source.hasDestination()
                             && header.table().isEmpty())) {
                 out.belongTo(null, null);
+                out.source = null;
             } else if (!source.claim(message, out)) {
                 return;
             }
             throw new BadMessageException(bad.reason());
         }
+    }
+
+    /** Passes over the messages for which {@code unwanted} holds, once their source is known and before anything else. */
+    public void skip(BiPredicate<SourceTable, Message> unwanted) {
+        skips = unwanted;
     }
 
     /** Makes each table's next message reread its schema, so that an {@code alter} takes effect. */

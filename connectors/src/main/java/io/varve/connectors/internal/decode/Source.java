@@ -77,6 +77,10 @@ final class Source<D extends Destination> {
         return destination != null;
     }
 
+    SourceTable name() {
+        return name;
+    }
+
     /** Notes the message's table in {@code out}, and returns whether the table still needs the message. */
     boolean claim(Message message, Changes<D> out) {
         if (destination == null || table == null) {
@@ -84,8 +88,7 @@ final class Source<D extends Destination> {
             table = new EvolvingTable(name, destination.storage(), event, context);
         }
         out.belongTo(destination, table.layout());
-        out.skipped = destination.holds(message);
-        return !out.skipped;
+        return !destination.holds(message);
     }
 
     /** It cannot be applied: it comes in one partition, in no order with the changes in the others. */

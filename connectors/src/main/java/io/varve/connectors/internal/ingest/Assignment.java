@@ -3,38 +3,56 @@ package io.varve.connectors.internal.ingest;
 import static java.util.Objects.requireNonNull;
 
 import io.varve.connectors.internal.kafka.Brokers;
+import io.varve.connectors.internal.kafka.Extent;
 import io.varve.connectors.internal.kafka.Fetcher;
-import io.varve.connectors.internal.kafka.LostPosition;
+import io.varve.connectors.internal.kafka.Partings;
 import io.varve.connectors.internal.kafka.Topic;
+import io.varve.connectors.internal.supervision.LiveJob;
+import io.varve.error.ConflictException;
 import io.varve.error.InvalidInputException;
 import io.varve.error.VarveException;
+import io.varve.internal.warehouse.KafkaTopic;
+import io.varve.internal.warehouse.Ledger;
+import io.varve.internal.warehouse.LostPosition;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a fetcher on its reader's share of the partitions, each from where its table ends. */
+/** Keeps a fetcher on its reader's share of the partitions, each from where its ledger needs it, if Kafka has that. */
 final class Assignment implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Assignment.class);
 
     private final Ingestion ingestion;
     private final Share share;
     private final Fetcher fetcher;
-    private final Dispatcher dispatcher;
+    private final Routes routes;
     private final Brokers brokers;
+    private final LiveJob job;
     private final Map<String, Topic> topics = new HashMap<>();
-    private final Set<TopicPartition> assigned = new HashSet<>();
+    private final Map<String, Long> deleteRetentions = new HashMap<>();
 
-    Assignment(Ingestion ingestion, Share share, Fetcher fetcher, Dispatcher dispatcher) {
+    /** Every partition of the share, with the offset at which reading it ends. */
+    private final Map<TopicPartition, Long> goals = new HashMap<>();
+
+    private final Map<TopicPartition, PartitionWatch> watches = new HashMap<>();
+
+    /** The partitions whose needs are to be checked against Kafka, and then read. */
+    private final Set<TopicPartition> starting = new HashSet<>();
+
+    Assignment(Ingestion ingestion, Share share, Fetcher fetcher, Routes routes) {
         this.ingestion = ingestion;
         this.share = share;
         this.fetcher = fetcher;
-        this.dispatcher = dispatcher;
+        this.routes = routes;
+        job = LiveJob.of(ingestion.jobId());
         brokers = new Brokers(ingestion.kafka());
     }
 
@@ -44,63 +62,134 @@ final class Assignment implements AutoCloseable {
         ingestion.topics(brokers).forEach(topic -> now.put(topic.name(), topic));
         dropDeleted(now);
         requireSame(now);
-        List<TopicPartition> fresh = now.values().stream()
+        Map<Topic, List<TopicPartition>> fresh = now.values().stream()
                 .flatMap(topic -> topic.allPartitions().stream())
-                .filter(partition -> share.includes(partition) && !assigned.contains(partition))
-                .toList();
+                .filter(partition -> share.includes(partition) && !goals.containsKey(partition))
+                .collect(Collectors.groupingBy(partition -> now.get(partition.topic())));
         if (fresh.isEmpty()) {
             return;
         }
-        // The tables are read before Kafka's ends, or a twin's commit could seem to lie past them.
-        for (TopicPartition partition : fresh) {
-            dispatcher.open(requireNonNull(now.get(partition.topic())));
-        }
-        Map<TopicPartition, Long> firsts = brokers.firstOffsets(fresh);
-        Map<TopicPartition, Long> ends = brokers.endOffsets(fresh);
-        assigned.addAll(fresh);
-        for (TopicPartition partition : fresh) {
-            topics.put(partition.topic(), now.get(partition.topic()));
-            start(partition, requireNonNull(firsts.get(partition)), requireNonNull(ends.get(partition)));
+        Map<TopicPartition, Extent> extents = brokers.extents(fresh.keySet());
+        deleteRetentions.putAll(brokers.deleteRetentionMillis(
+                fresh.keySet().stream().map(Topic::name).toList(), this::warnOfHiddenSettings));
+        fresh.forEach((topic, partitions) -> {
+            topics.put(topic.name(), topic);
+            Map<Integer, Long> firsts = new HashMap<>();
+            topic.allPartitions()
+                    .forEach(partition -> firsts.put(
+                            partition.partition(),
+                            requireNonNull(extents.get(partition)).first()));
+            Ledger ledger = routes.open(new KafkaTopic(topic.name(), topic.id(), firsts));
+            for (TopicPartition partition : partitions) {
+                Extent extent = requireNonNull(extents.get(partition));
+                ledger.open(partition.partition(), extent.first());
+                goals.put(partition, ingestion.untilCaughtUp() ? extent.end() : Fetcher.ENDLESS);
+            }
+            starting.addAll(partitions);
+        });
+        fetcher.assign(goals.keySet());
+    }
+
+    private void warnOfHiddenSettings(String topic) {
+        if (job.isFirstTime("hidden settings")) {
+            LOG.warn(
+                    "Kafka does not show the settings of topic {}, and perhaps of others. If a topic is compacted, the job"
+                            + " cannot tell whether it dropped deletes after delete.retention.ms. Grant DescribeConfigs"
+                            + " on the topics.",
+                    topic);
         }
     }
 
-    private void start(TopicPartition partition, long first, long end) {
-        Account home = dispatcher.home(partition.topic());
-        if (first > 0 && home.isStored() && home.next(partition.partition()) == Account.NONE) {
-            LOG.warn(
-                    "Partition {} of topic {} is new to {}, and Kafka has already dropped its first {} offsets.",
-                    partition.partition(),
-                    partition.topic(),
-                    home.location(),
-                    first);
+    /** Has a partition checked and placed again, since its needs have changed or Kafka has refused an offset. */
+    void restart(TopicPartition partition) {
+        if (goals.containsKey(partition)) {
+            fetcher.stop(partition);
+            starting.add(partition);
         }
-        long offset = home.startAt(partition.partition(), first);
-        if (offset < first || offset > end) {
-            throw LostPosition.offsetGone(home.location(), partition, offset, first, end);
+    }
+
+    /** Starts the partitions that wait for it. If Kafka fails, they still wait. */
+    void start() {
+        if (starting.isEmpty()) {
+            return;
         }
-        fetcher.read(partition, offset, ingestion.untilCaughtUp() ? end : Fetcher.ENDLESS);
+        requireSameTopics();
+        // Kafka's ends are read after the tables, or a twin's commit could seem to lie past them.
+        Map<TopicPartition, Extent> extents = brokers.extents(starting.stream()
+                .map(partition -> requireNonNull(topics.get(partition.topic())))
+                .distinct()
+                .toList());
+        Map<TopicPartition, Long> partings = Partings.find(ingestion.kafka(), suspects(extents));
+        for (TopicPartition partition : starting) {
+            Ledger ledger = routes.ledger(partition.topic());
+            Extent extent = requireNonNull(extents.get(partition));
+            long parting = partings.getOrDefault(partition, Long.MAX_VALUE);
+            for (Ledger.Need need : ledger.needs(partition.partition())) {
+                if (need.offset() > parting) {
+                    ledger.lose(need, LostPosition.logsPart(need, parting));
+                } else if (!extent.reaches(need.offset())) {
+                    ledger.lose(need, LostPosition.offsetGone(need, extent.first(), extent.end()));
+                }
+            }
+            List<Ledger.Need> needs = ledger.needs(partition.partition());
+            if (!needs.isEmpty()) {
+                long retention = deleteRetentions.getOrDefault(partition.topic(), PartitionWatch.FOR_EVER);
+                watches.put(partition, new PartitionWatch(needs, retention, System.currentTimeMillis()));
+                fetcher.read(partition, watch(partition).expected(), requireNonNull(goals.get(partition)));
+            }
+        }
+        starting.clear();
+    }
+
+    /** The furthest offset reached in each starting partition whose leader has changed since. */
+    private Map<TopicPartition, Partings.Reached> suspects(Map<TopicPartition, Extent> extents) {
+        Map<TopicPartition, Partings.Reached> suspects = new HashMap<>();
+        for (TopicPartition partition : starting) {
+            routes.ledger(partition.topic()).needs(partition.partition()).stream()
+                    .filter(need -> requireNonNull(extents.get(partition)).mayHaveParted(need.bookmark()))
+                    .max(Comparator.comparingLong(Ledger.Need::offset))
+                    .ifPresent(need -> suspects.put(
+                            partition,
+                            new Partings.Reached(need.offset(), need.bookmark().epoch())));
+        }
+        return suspects;
+    }
+
+    PartitionWatch watch(TopicPartition partition) {
+        return requireNonNull(watches.get(partition));
+    }
+
+    /** After a batch, stops a partition that is paused, and jumps over what no table needs. */
+    void follow(Fetcher.Batch batch) {
+        TopicPartition partition = batch.partition();
+        List<Ledger.Need> needs = routes.ledger(partition.topic()).needs(partition.partition());
+        if (needs.isEmpty()) {
+            fetcher.stop(partition);
+        } else if (PartitionWatch.lowest(needs) > batch.end()) {
+            watch(partition).skipTo(PartitionWatch.lowest(needs));
+            fetcher.read(partition, watch(partition).expected(), requireNonNull(goals.get(partition)));
+        }
     }
 
     /** A pattern's topic may go with its source table. Its id is remembered, in case the name comes back. */
     private void dropDeleted(Map<String, Topic> now) {
-        Set<String> gone = assigned.stream()
+        Set<String> gone = goals.keySet().stream()
                 .map(TopicPartition::topic)
                 .filter(topic -> !now.containsKey(topic))
                 .collect(Collectors.toSet());
         if (!gone.isEmpty()) {
             LOG.warn("Kafka no longer has {}. The job goes on with its other topics.", String.join(", ", gone));
-            assigned.stream()
-                    .filter(partition -> gone.contains(partition.topic()))
-                    .forEach(fetcher::stop);
-            assigned.removeIf(partition -> gone.contains(partition.topic()));
+            goals.keySet().removeIf(partition -> gone.contains(partition.topic()));
+            starting.retainAll(goals.keySet());
+            fetcher.assign(goals.keySet());
         }
     }
 
     void requireSameTopics() {
         Map<String, Topic> now = brokers.describe(topics.keySet());
         requireSame(now);
-        for (TopicPartition partition : fetcher.partitions()) {
-            if (ingestion.untilCaughtUp() && !now.containsKey(partition.topic())) {
+        for (TopicPartition partition : ingestion.untilCaughtUp() ? fetcher.partitions() : Set.<TopicPartition>of()) {
+            if (!now.containsKey(partition.topic())) {
                 throw new InvalidInputException("Topic " + partition.topic() + " was deleted while it was read.");
             }
         }
@@ -109,25 +198,29 @@ final class Assignment implements AutoCloseable {
     private void requireSame(Map<String, Topic> now) {
         for (Topic known : topics.values()) {
             if (!now.getOrDefault(known.name(), known).id().equals(known.id())) {
-                throw LostPosition.topicRecreated(ingestion.target().location(), known.name());
+                VarveException recreated =
+                        LostPosition.topicRecreated(ingestion.target().location(), known.name());
+                // The messages in hand may be of either topic. After a restart only this topic's tables are paused.
+                throw routes.pauses() ? new ConflictException(String.valueOf(recreated.getMessage())) : recreated;
             }
         }
     }
 
     boolean isCaughtUp() {
-        return ingestion.untilCaughtUp() && fetcher.partitions().isEmpty();
+        return ingestion.untilCaughtUp() && fetcher.partitions().isEmpty() && starting.isEmpty();
     }
 
-    /** Says why Kafka no longer has the offset that the fetcher asked for. */
-    VarveException explain(Fetcher.OffsetGone gone) {
-        requireSameTopics();
-        TopicPartition partition = gone.partition;
-        return LostPosition.offsetGone(
-                dispatcher.home(partition.topic()).location(),
-                partition,
-                gone.offset,
-                requireNonNull(brokers.firstOffsets(List.of(partition)).get(partition)),
-                requireNonNull(brokers.endOffsets(List.of(partition)).get(partition)));
+    /** Returns the offsets that wait in the partitions which are being read, and notes which have none. */
+    long measureLag(long polledAtMillis) {
+        long total = 0;
+        for (TopicPartition partition : fetcher.partitions()) {
+            OptionalLong lag = fetcher.lag(partition);
+            total += lag.orElse(0);
+            if (lag.isPresent() && lag.getAsLong() == 0) {
+                watch(partition).upToDate(polledAtMillis);
+            }
+        }
+        return total;
     }
 
     @Override

@@ -5,9 +5,13 @@ import io.varve.connectors.internal.kafka.KafkaAccess;
 import io.varve.connectors.internal.sink.Parcel;
 import io.varve.connectors.internal.supervision.LiveJob;
 import io.varve.error.StorageException;
+import io.varve.error.VarveException;
+import io.varve.internal.warehouse.Ledger;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,15 +30,20 @@ final class Feed implements AutoCloseable {
     /** Kafka's consumer follows a topic by name, so what it gives is trusted only this long after the ids were checked. */
     private static final long TRUST_NANOS = Duration.ofSeconds(1).toNanos();
 
+    /** How often the log of a paused table is read to see whether it has been altered. */
+    private static final long RETRY_NANOS = Duration.ofSeconds(2).toNanos();
+
     private final Ingestion ingestion;
     private final LiveJob job;
     private final FeedMetrics metrics;
+    private final Routes routes;
     private final Dispatcher dispatcher;
     private final Fetcher fetcher;
     private final Assignment assignment;
     private long discoverAtNanos = System.nanoTime();
     private long trustedUntilNanos = System.nanoTime();
     private long measureAtNanos = System.nanoTime();
+    private long retryAtNanos = System.nanoTime();
     private boolean discovered;
     private boolean ended;
 
@@ -42,9 +51,10 @@ final class Feed implements AutoCloseable {
         this.ingestion = ingestion;
         this.metrics = metrics;
         job = LiveJob.of(ingestion.jobId());
-        dispatcher = new Dispatcher(ingestion, share, metrics);
+        routes = new Routes(ingestion);
+        dispatcher = new Dispatcher(ingestion, share, metrics, routes);
         fetcher = new Fetcher(ingestion.kafka());
-        assignment = new Assignment(ingestion, share, fetcher, dispatcher);
+        assignment = new Assignment(ingestion, share, fetcher, routes);
     }
 
     boolean hasEnded() {
@@ -63,23 +73,32 @@ final class Feed implements AutoCloseable {
                 discovered = true;
                 discoverAtNanos = System.nanoTime() + DISCOVERY_NANOS;
             }
+            if (isDue(retryAtNanos)) {
+                retryPaused();
+                retryAtNanos = System.nanoTime() + RETRY_NANOS;
+            }
+            askUntilAnswered(assignment::start);
+            long polledAtMillis = System.currentTimeMillis();
             boolean moved = !job.stopping() && !assignment.isCaughtUp() && poll();
             // A bounded job asks when idle too, since it must not wait for ever for brokers that are gone.
             if ((moved || ingestion.untilCaughtUp()) && isDue(trustedUntilNanos)) {
                 askUntilAnswered(assignment::requireSameTopics);
                 trustedUntilNanos = System.nanoTime() + TRUST_NANOS;
             }
-            ended = dispatcher.hasHalted() || job.stopping() || assignment.isCaughtUp();
+            ended = dispatcher.halt() != null || job.stopping() || assignment.isCaughtUp();
             boolean measure = ended || isDue(measureAtNanos);
             if (measure) {
-                metrics.noteLag(fetcher.lag());
+
+                metrics.noteLag(assignment.measureLag(polledAtMillis));
+                metrics.notePaused(routes.ledgers().values().stream()
+                        .flatMap(Ledger::paused)
+                        .collect(Collectors.toSet()));
                 measureAtNanos = System.nanoTime() + TRUST_NANOS;
             }
-            if (assignment.isCaughtUp()) {
-                dispatcher.settle();
-            }
-            List<Parcel> round = new ArrayList<>(moved || measure ? dispatcher.takeParcels() : List.of());
-            String halt = dispatcher.hasHalted() ? dispatcher.halt() : job.haltReason();
+
+            List<Parcel> round =
+                    new ArrayList<>(moved || measure ? dispatcher.takeParcels(assignment.isCaughtUp()) : List.of());
+            String halt = dispatcher.halt() != null ? dispatcher.halt() : job.haltReason();
             if (ended && halt != null) {
                 job.halt(halt);
                 round.add(new Parcel.Halt(0, halt));
@@ -88,9 +107,18 @@ final class Feed implements AutoCloseable {
         } catch (Abandoned stopped) {
             ended = true;
             return List.of();
-        } catch (Fetcher.OffsetGone gone) {
-            throw assignment.explain(gone);
+        } catch (VarveException failure) {
+            throw ingestion.refilling(failure);
         }
+    }
+
+    private void retryPaused() {
+        routes.ledgers().forEach((topic, ledger) -> {
+            for (int partition : ledger.retry()) {
+                dispatcher.refreshSchemas();
+                assignment.restart(new TopicPartition(topic, partition));
+            }
+        });
     }
 
     private static boolean isDue(long nanos) {
@@ -103,12 +131,21 @@ final class Feed implements AutoCloseable {
             return false;
         }
         int polls = 0;
-        while (polls < MAX_POLLS_IN_ROUND && !dispatcher.isFull() && !dispatcher.hasHalted()) {
-            List<Fetcher.Batch> batches = fetcher.poll(polls == 0 ? POLL_WAIT : Duration.ZERO);
+        while (polls < MAX_POLLS_IN_ROUND && !dispatcher.isFull() && dispatcher.halt() == null) {
+            List<Fetcher.Batch> batches;
+            try {
+                batches = fetcher.poll(polls == 0 ? POLL_WAIT : Duration.ZERO);
+            } catch (Fetcher.OffsetGone gone) {
+                assignment.restart(gone.partition);
+                break;
+            }
             if (batches.isEmpty()) {
                 break;
             }
-            batches.forEach(dispatcher::dispatch);
+            for (Fetcher.Batch batch : batches) {
+                dispatcher.dispatch(batch, assignment.watch(batch.partition()));
+                assignment.follow(batch);
+            }
             polls++;
         }
         return polls > 0;

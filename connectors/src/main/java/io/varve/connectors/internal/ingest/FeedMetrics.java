@@ -3,8 +3,10 @@ package io.varve.connectors.internal.ingest;
 import io.varve.connectors.internal.decode.Counter;
 import io.varve.connectors.internal.decode.Decoder;
 import io.varve.connectors.internal.supervision.LiveJob;
+import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
@@ -18,7 +20,9 @@ final class FeedMetrics {
     private final AtomicLong messages = new AtomicLong();
     private final AtomicLong rejects = new AtomicLong();
     private final Map<Counter, Long> decoded = new ConcurrentHashMap<>();
+    private final Map<String, Long> rejectsByTable = new HashMap<>();
     private volatile long lag;
+    private volatile int paused;
 
     FeedMetrics(SourceReaderMetricGroup flink, LiveJob job, Share share) {
         this.job = job;
@@ -28,6 +32,7 @@ final class FeedMetrics {
         group.gauge("messages", messages::get);
         group.gauge("rejects", rejects::get);
         group.gauge("lag", () -> lag);
+        group.gauge("pausedTables", () -> paused);
         for (Counter counter : Counter.values()) {
             group.gauge(camelCase(counter), () -> decoded.getOrDefault(counter, 0L));
         }
@@ -44,9 +49,16 @@ final class FeedMetrics {
         job.noteRead(count);
     }
 
-    /** Returns how many there have been. */
-    long noteReject() {
-        return rejects.incrementAndGet();
+    /** Returns how many the table has had. */
+    long noteReject(String table) {
+        rejects.incrementAndGet();
+        job.noteReject(table);
+        return rejectsByTable.merge(table, 1L, Long::sum);
+    }
+
+    void notePaused(Set<String> tables) {
+        paused = tables.size();
+        job.notePaused(share.index(), tables);
     }
 
     void noteLag(long count) {

@@ -7,10 +7,12 @@ import io.varve.connectors.internal.kafka.GroupOffsets;
 import io.varve.connectors.internal.kafka.KafkaAccess;
 import io.varve.connectors.internal.kafka.Subscription;
 import io.varve.connectors.internal.kafka.Topic;
+import io.varve.connectors.internal.sink.OffsetContract;
 import io.varve.connectors.internal.sink.Parcel;
 import io.varve.connectors.internal.sink.ParcelSink;
 import io.varve.connectors.internal.sink.ParcelType;
 import io.varve.error.InvalidInputException;
+import io.varve.error.VarveException;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
@@ -54,7 +56,8 @@ public record Ingestion(
     /** What becomes of a message that cannot be read. */
     public enum OnError {
         FAIL,
-        QUARANTINE
+        QUARANTINE,
+        PAUSE
     }
 
     /** The decoder's part of the settings that a table keeps with a topic's offsets. */
@@ -100,9 +103,14 @@ public record Ingestion(
         return List.copyOf(all);
     }
 
-    /** Whether one topic may feed many tables, and so needs a low-water mark. */
+    /** Whether one topic may feed many tables, and so needs a mark. */
     boolean sharesTopics() {
         return target instanceof Target.ManyTables && decoder.format().namesTables();
+    }
+
+    /** What a reader is to throw for a failure. */
+    RuntimeException refilling(VarveException failure) {
+        return OffsetContract.afterDrop(failure, target instanceof Target.ManyTables);
     }
 
     /** Adds the whole pipeline to {@code env}. */
@@ -116,10 +124,12 @@ public record Ingestion(
         String location = target.location();
         String group = kafka.properties()
                 .getOrDefault("group.id", "varve-" + location.substring(location.lastIndexOf('/') + 1));
+        String checkedAtEnd = untilCaughtUp && onError == OnError.PAUSE ? location : null;
         ParcelSink.attachToKafka(
                 parcels,
+                new OffsetContract(
+                        jobId, new GroupOffsets(kafka, group), target instanceof Target.ManyTables, checkedAtEnd),
                 jobId,
-                new GroupOffsets(kafka, group),
                 housekeeping ? new Scope(location, subscription) : null);
     }
 

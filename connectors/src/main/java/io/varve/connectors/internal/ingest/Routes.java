@@ -2,112 +2,135 @@ package io.varve.connectors.internal.ingest;
 
 import static java.util.Objects.requireNonNull;
 
-import io.varve.connectors.internal.kafka.Topic;
+import io.varve.connectors.internal.sink.Packer;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.OpenLogs;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
+import io.varve.internal.warehouse.KafkaTopic;
+import io.varve.internal.warehouse.Ledger;
+import io.varve.internal.warehouse.Placement;
 import io.varve.internal.warehouse.Positions;
-import io.varve.internal.warehouse.TableWrite;
 import io.varve.internal.warehouse.Warehouse;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the table of each source, and the table that holds each topic's position. */
-final class Routes {
+/** Finds, for one reader, the table of each source and the ledger of each topic. */
+final class Routes implements Placement {
     private static final Pattern SHARD_SUFFIX = Pattern.compile("_default|\\D*+\\d.*");
 
     private final Ingestion ingestion;
     private final Storage place;
-    private final boolean sharesTopics;
-    private final Map<String, Topic> topics = new HashMap<>();
-    private final Map<String, Route> routes = new HashMap<>();
-    private final Set<SourceTable> sources = new HashSet<>();
-    private final Map<Route, SourceTable> fedBy = new HashMap<>();
-    private final Map<Route, String> origins = new HashMap<>();
+    private final OpenLogs logs = new OpenLogs();
+    private final Map<String, Ledger> ledgers = new HashMap<>();
+    private final Set<SourceTable> claimed = new HashSet<>();
+    private final Map<SourceTable, String> origins = new HashMap<>();
+
+    /** One for each table, though many sources feed it, so that its changes stay in the order of their messages. */
+    private final Map<String, Packer.Table> parcels = new HashMap<>();
 
     Routes(Ingestion ingestion) {
         this.ingestion = ingestion;
         place = Storages.open(ingestion.target().location());
-        sharesTopics = ingestion.sharesTopics();
     }
 
-    String location() {
-        return place.location();
+    Ledger open(KafkaTopic topic) {
+        return ledgers.computeIfAbsent(
+                topic.name(),
+                name -> ingestion.sharesTopics() ? Ledger.ofSharedTopic(this, topic) : Ledger.ofOwnTopic(this, topic));
     }
 
-    boolean sharesTopics() {
-        return sharesTopics;
+    Ledger ledger(String topic) {
+        return requireNonNull(ledgers.get(topic));
     }
 
-    Topic topic(String name) {
-        return requireNonNull(topics.get(name));
-    }
-
-    /** The account from which a topic is read on: its table's, or its low-water mark. */
-    Account home(Topic topic) {
-        topics.putIfAbsent(topic.name(), topic);
-        Route home = sharesTopics
-                ? route(new Warehouse(place).mark(topic.name()), TableWrite.Turn.LOW_WATER, null)
-                        .created()
-                : table(SourceTable.of(topic.name()));
-        return home.account(topic.name());
+    Map<String, Ledger> ledgers() {
+        return ledgers;
     }
 
     /** For the decoder, once it knows that a source is a table. */
     Route destination(SourceTable source) {
-        if (ingestion.target() instanceof Target.ManyTables many && sources.add(source)) {
-            many.requireRoomFor(sources.size());
+        if (ingestion.target() instanceof Target.ManyTables many && !claimed.contains(source)) {
+            many.requireRoomFor(claimed.size() + 1L);
             new Warehouse(place).claims().claimSource(many.folderOf(source), source.qualifiedName());
-            fedBy.put(table(source), source);
+            claimed.add(source);
         }
-        return table(source);
+        return new Route(source, this);
     }
 
     /**
      * In a warehouse, refuses a topic onto which several tables are routed, since their keys would overwrite each other.
      * Partitions and shards, such as {@code orders_2026} on the topic {@code shop.orders}, are one table.
      */
-    void requireOneOrigin(Route route, String table) {
-        SourceTable source = fedBy.get(route);
-        if (source == null || !(ingestion.target() instanceof Target.ManyTables many)) {
-            return;
-        }
+    void requireOneOrigin(SourceTable source, String table) {
         boolean shard = table.startsWith(source.name())
                 && SHARD_SUFFIX.matcher(table.substring(source.name().length())).matches();
         String whole = shard ? source.name() : table;
-        if (!whole.equals(origins.get(route))) {
+        if (ingestion.target() instanceof Target.ManyTables many && !whole.equals(origins.get(source))) {
             new Warehouse(place).claims().claimOrigin(many.folderOf(source), source.qualifiedName(), whole);
-            origins.put(route, whole);
+            origins.put(source, whole);
         }
     }
 
-    /** Where rejects go that have no table; null if there is no warehouse. */
-    @Nullable
-    Route quarantine() {
-        return ingestion.target() instanceof Target.ManyTables
-                ? route(new Warehouse(place).quarantine(), TableWrite.Turn.QUARANTINE, null)
-                        .created()
-                : null;
+    Packer.Table parcelsOf(Storage table, Packer packer) {
+        return parcels.computeIfAbsent(table.location(), location -> packer.table(logs.get(location)));
     }
 
-    private Route table(SourceTable source) {
-        Storage table =
-                ingestion.target() instanceof Target.ManyTables many ? place.child(many.folderOf(source)) : place;
-        return route(table, TableWrite.Turn.TABLE, sharesTopics ? source : null);
+    @Override
+    public String jobId() {
+        return ingestion.jobId();
     }
 
-    private Route route(Storage table, TableWrite.Turn turn, @Nullable SourceTable source) {
-        return routes.computeIfAbsent(table.location(), location -> {
-            Map<String, String> settings = new HashMap<>(ingestion.decoder().toMap());
-            settings.put(Positions.BROKERS, ingestion.kafka().brokers());
-            if (source != null) {
-                settings.put(Positions.SOURCE, source.qualifiedName());
-            }
-            return new Route(table, turn, settings, this);
-        });
+    @Override
+    public @Nullable Warehouse warehouse() {
+        return ingestion.target() instanceof Target.ManyTables ? new Warehouse(place) : null;
+    }
+
+    @Override
+    public boolean includes(SourceTable source) {
+        return ingestion.decoder().includes(source);
+    }
+
+    @Override
+    public Storage tableOf(SourceTable source) {
+        return ingestion.target() instanceof Target.ManyTables many ? place.child(many.folderOf(source)) : place;
+    }
+
+    @Override
+    public Log open(Storage table) {
+        boolean known = logs.all().containsKey(table.location());
+        Log log = logs.get(table.location());
+        if (known) {
+            log.latest();
+        }
+        return log;
+    }
+
+    @Override
+    public Map<String, String> settings() {
+        Map<String, String> settings = new HashMap<>(ingestion.decoder().toMap());
+        settings.put(Positions.BROKERS, ingestion.kafka().brokers());
+        return settings;
+    }
+
+    @Override
+    public boolean filtersOtherwise(Map<String, String> stored) {
+        Map<String, String> own = ingestion.decoder().toMap();
+        return ingestion.target() instanceof Target.OneTable
+                && Stream.of("include-tables", "exclude-tables")
+                        .anyMatch(filter ->
+                                stored.containsKey(filter) && !Objects.equals(stored.get(filter), own.get(filter)));
+    }
+
+    @Override
+    public boolean pauses() {
+        return ingestion.onError() == Ingestion.OnError.PAUSE;
     }
 }

@@ -9,6 +9,13 @@ import java.io.Serializable;
 public sealed interface Target extends Serializable {
     String location();
 
+    /** A limit of the whole job, so no table is paused for it. */
+    final class TooManyTables extends InvalidInputException {
+        TooManyTables(String message) {
+            super(message);
+        }
+    }
+
     /** All into one table, whatever their source. */
     record OneTable(String location) implements Target {}
 
@@ -26,10 +33,9 @@ public sealed interface Target extends Serializable {
 
         void requireRoomFor(long tables) {
             if (tables > maxTables) {
-                throw new InvalidInputException(
-                        ("The topics carry more than %s tables, the limit for one job. Share them"
-                                        + " among jobs with --topic-pattern or --include-tables, or raise --max-tables.")
-                                .formatted(maxTables));
+                throw new TooManyTables(("The topics carry more than %s tables, the limit for one job. Share them"
+                                + " among jobs with --topic-pattern or --include-tables, or raise --max-tables.")
+                        .formatted(maxTables));
             }
         }
     }

@@ -1,7 +1,10 @@
 package io.varve.connectors.internal.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import io.varve.error.StorageException;
 import io.varve.error.VarveException;
+import io.varve.internal.log.Bookmark;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -12,8 +15,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -21,6 +28,7 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -77,23 +85,62 @@ public final class Brokers implements AutoCloseable {
         }
     }
 
-    public Map<TopicPartition, Long> firstOffsets(Collection<TopicPartition> partitions) {
-        return offsets(partitions, OffsetSpec.earliest());
+    /** What Kafka holds now of each partition of the topics. */
+    public Map<TopicPartition, Extent> extents(Collection<Topic> topics) {
+        List<TopicPartition> partitions =
+                topics.stream().flatMap(topic -> topic.allPartitions().stream()).toList();
+        Map<TopicPartition, ListOffsetsResultInfo> firsts = offsets(partitions, OffsetSpec.earliest());
+        Map<TopicPartition, Extent> extents = new HashMap<>();
+        offsets(partitions, OffsetSpec.latest())
+                .forEach((partition, end) -> extents.put(
+                        partition,
+                        new Extent(
+                                requireNonNull(firsts.get(partition)).offset(),
+                                end.offset(),
+                                end.leaderEpoch().orElse(Bookmark.NO_EPOCH))));
+        return extents;
     }
 
-    /** Where each partition ends, or where its oldest open transaction starts. */
-    public Map<TopicPartition, Long> endOffsets(Collection<TopicPartition> partitions) {
-        return offsets(partitions, OffsetSpec.latest());
-    }
-
-    private Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec which) {
+    private Map<TopicPartition, ListOffsetsResultInfo> offsets(
+            Collection<TopicPartition> partitions, OffsetSpec which) {
         Map<TopicPartition, OffsetSpec> request = new HashMap<>();
         partitions.forEach(partition -> request.put(partition, which));
-        Map<TopicPartition, Long> offsets = new HashMap<>();
-        await(admin.listOffsets(request, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
-                        .all())
-                .forEach((partition, found) -> offsets.put(partition, found.offset()));
-        return offsets;
+        return await(admin.listOffsets(request, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+                .all());
+    }
+
+    /**
+     * For each compacted topic among these, the least time for which Kafka keeps a delete.
+     *
+     * @param unreadable hears of each topic whose settings the brokers refuse to show
+     */
+    public Map<String, Long> deleteRetentionMillis(Collection<String> topics, Consumer<String> unreadable) {
+        Map<String, Long> retentions = new HashMap<>();
+        admin.describeConfigs(topics.stream()
+                        .map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name))
+                        .toList())
+                .values()
+                .forEach((topic, answer) -> {
+                    try {
+                        Config config = await(answer);
+                        if (setting(config, "cleanup.policy", "").contains("compact")) {
+                            long kept = Long.parseLong(setting(config, "delete.retention.ms", "0"));
+                            long spared = Long.parseLong(setting(config, "min.compaction.lag.ms", "0"));
+                            retentions.put(topic.name(), Math.max(kept, spared));
+                        }
+                    } catch (VarveException refused) {
+                        if (refused instanceof StorageException failure && KafkaAccess.isOutage(failure)) {
+                            throw refused;
+                        }
+                        unreadable.accept(topic.name());
+                    }
+                });
+        return retentions;
+    }
+
+    private static String setting(Config config, String name, String otherwise) {
+        ConfigEntry entry = config.get(name);
+        return entry == null || entry.value() == null ? otherwise : entry.value();
     }
 
     private <T> T await(KafkaFuture<T> answer) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.varve.connectors.internal.decode.Message;
 import io.varve.error.VarveException;
+import io.varve.internal.log.Bookmark;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -39,8 +41,11 @@ public final class Fetcher implements AutoCloseable {
         private final TopicPartition partition;
         private final Iterator<ConsumerRecord<ByteBuffer, ByteBuffer>> records;
         private final long end;
+        private final int epoch;
 
-        private Batch(TopicPartition partition, List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, long end) {
+        private Batch(
+                TopicPartition partition, List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, long end, int epoch) {
+            this.epoch = epoch;
             this.partition = partition;
             this.records = records.iterator();
             this.end = end;
@@ -53,6 +58,11 @@ public final class Fetcher implements AutoCloseable {
         /** The offset that follows. It may lie past the last message, over transaction markers and aborted messages. */
         public long end() {
             return end;
+        }
+
+        /** The leader epoch of the last message that was fetched. */
+        public int epoch() {
+            return epoch;
         }
 
         /** Returns null after the last message. The next call overwrites the one that it returns. */
@@ -83,17 +93,31 @@ public final class Fetcher implements AutoCloseable {
         consumer = kafka.consumer();
     }
 
+    /** Names all the partitions that may be read. Reading one starts with {@link #read}. */
+    public void assign(Set<TopicPartition> partitions) {
+        goals.keySet().retainAll(partitions);
+        consumer.assign(partitions);
+        for (TopicPartition partition : partitions) {
+            if (!goals.containsKey(partition)) {
+                // The consumer wants a position even for a partition that it does not read.
+                consumer.seek(partition, 0);
+                stop(partition);
+            }
+        }
+    }
+
     public void read(TopicPartition partition, long offset, long goal) {
+        stop(partition);
         if (offset < goal) {
             goals.put(partition, goal);
-            consumer.assign(goals.keySet());
             consumer.seek(partition, offset);
+            consumer.resume(List.of(partition));
         }
     }
 
     public void stop(TopicPartition partition) {
         goals.remove(partition);
-        consumer.assign(goals.keySet());
+        consumer.pause(List.of(partition));
     }
 
     /** The partitions that have been neither stopped nor read up to their goals. */
@@ -109,7 +133,11 @@ public final class Fetcher implements AutoCloseable {
                     goals.isEmpty() ? ConsumerRecords.empty() : consumer.poll(wait);
             records.nextOffsets().forEach((partition, next) -> {
                 long goal = requireNonNull(goals.get(partition));
-                batches.add(new Batch(partition, records.records(partition), Math.min(goal, next.offset())));
+                batches.add(new Batch(
+                        partition,
+                        records.records(partition),
+                        Math.min(goal, next.offset()),
+                        next.leaderEpoch().orElse(Bookmark.NO_EPOCH)));
                 if (next.offset() >= goal) {
                     stop(partition);
                 }
@@ -124,11 +152,9 @@ public final class Fetcher implements AutoCloseable {
         }
     }
 
-    /** The offsets that Kafka was last seen to hold past those that have been read. */
-    public long lag() {
-        return goals.keySet().stream()
-                .mapToLong(partition -> consumer.currentLag(partition).orElse(0))
-                .sum();
+    /** The offsets that Kafka was last seen to hold past those that have been read. Empty before the first fetch. */
+    public OptionalLong lag(TopicPartition partition) {
+        return consumer.currentLag(partition);
     }
 
     @Override

@@ -1,7 +1,5 @@
 package io.varve.connectors.internal.kafka;
 
-import static java.util.Objects.requireNonNull;
-
 import io.varve.connectors.internal.decode.BadMessageException;
 import io.varve.connectors.internal.decode.Changes;
 import io.varve.connectors.internal.decode.Decoder;
@@ -29,15 +27,15 @@ public record Tail(KafkaAccess kafka, DecoderSettings decoding, Map<TopicPartiti
             String table, String name, TopicPosition position, KafkaAccess kafka, DecoderSettings decoding) {
         try (Brokers brokers = new Brokers(kafka)) {
             Topic topic = brokers.describe(List.of(name)).get(name);
-            if (topic == null || !topic.issued(position)) {
+            if (topic == null || !position.isIn(topic.id())) {
                 throw lost(table, "Kafka at %s no longer has the topic %s that fed it".formatted(kafka, name));
             }
-            Map<TopicPartition, Long> firsts = brokers.firstOffsets(topic.allPartitions());
             Map<TopicPartition, Range> ranges = new HashMap<>();
-            brokers.endOffsets(topic.allPartitions()).forEach((partition, end) -> {
-                long first = requireNonNull(firsts.get(partition));
+            brokers.extents(List.of(topic)).forEach((partition, extent) -> {
+                long first = extent.first();
+                long end = extent.end();
                 long start = position.offsets().getOrDefault(partition.partition(), first);
-                if (start < first || start > end) {
+                if (!extent.reaches(start)) {
                     throw lost(
                             table,
                             "it needs offset %s of topic %s, partition %s, where Kafka has %s to %s"
@@ -90,6 +88,7 @@ public record Tail(KafkaAccess kafka, DecoderSettings decoding, Map<TopicPartiti
 
     private void forEach(Consumer<Message> action) {
         try (Fetcher fetcher = new Fetcher(kafka)) {
+            fetcher.assign(ranges.keySet());
             ranges.forEach((partition, range) -> fetcher.read(partition, range.start, range.end));
             while (!fetcher.partitions().isEmpty()) {
                 List<Fetcher.Batch> batches = fetcher.poll(KafkaAccess.PATIENCE);

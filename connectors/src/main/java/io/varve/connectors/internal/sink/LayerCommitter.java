@@ -54,7 +54,7 @@ final class LayerCommitter implements Committer<Layer> {
                 commit(request.getCommittable());
             }
         } catch (RuntimeException | OutOfMemoryError | LinkageError failure) {
-            throw TaskFailures.classify(failure);
+            throw TaskFailures.classify(contract.explain(failure));
         }
     }
 
@@ -90,6 +90,9 @@ final class LayerCommitter implements Committer<Layer> {
         }
         if (layer.halt() != null) {
             throw new InvalidInputException(layer.halt());
+        }
+        if (layer.last()) {
+            contract.ended();
         }
     }
 

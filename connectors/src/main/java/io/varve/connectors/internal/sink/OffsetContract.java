@@ -1,21 +1,61 @@
 package io.varve.connectors.internal.sink;
 
+import io.varve.error.ConflictException;
+import io.varve.error.VarveException;
 import io.varve.internal.log.Log;
+import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.JobCommits;
+import io.varve.internal.warehouse.Status;
 import io.varve.internal.warehouse.TableWrite;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * For changes from Kafka, where the table's offsets are the judge. Readers start from them and read again whatever was
  * not committed, so a restored layer is dropped.
  */
-final class OffsetContract implements Contract {
+public final class OffsetContract implements Contract {
     private final JobCommits commits;
+    private final String jobId;
     private final OffsetListener listener;
+    private final boolean refills;
+    private final @Nullable String checkedAtEnd;
 
-    OffsetContract(String jobId, OffsetListener listener) {
+    /**
+     * @param refills whether the job goes on when one of its tables is dropped
+     * @param checkedAtEnd the table or warehouse in which no table may be left paused when the input ends
+     */
+    public OffsetContract(String jobId, OffsetListener listener, boolean refills, @Nullable String checkedAtEnd) {
         commits = new JobCommits(jobId);
+        this.jobId = jobId;
         this.listener = listener;
+        this.refills = refills;
+        this.checkedAtEnd = checkedAtEnd;
+    }
+
+    /**
+     * What a failure comes to if it says that a table was dropped or replaced under the job. A warehouse's job restarts,
+     * and fills the table again if Kafka still has its messages. A job of one table has no record that the table ever
+     * was, and could not tell that it came back partial, so it ends.
+     */
+    public static RuntimeException afterDrop(VarveException failure, boolean refills) {
+        if (!Log.isGone(failure)) {
+            return failure;
+        }
+        String message = "A table was dropped or replaced while the job was feeding it. " + failure.getMessage();
+        return refills ? new ConflictException(message) : new VarveException(message, failure);
+    }
+
+    @Override
+    public Throwable explain(Throwable failure) {
+        return failure instanceof VarveException known ? afterDrop(known, refills) : failure;
+    }
+
+    @Override
+    public void ended() {
+        if (checkedAtEnd != null) {
+            Status.requireNonePaused(Storages.open(checkedAtEnd), jobId);
+        }
     }
 
     @Override

@@ -56,8 +56,8 @@ public final class ParcelSink
 
     /** Ends a stream of rows and receipts that were read from Kafka. */
     public static void attachToKafka(
-            DataStream<Parcel> parcels, String jobId, OffsetListener listener, @Nullable Scope housekeeping) {
-        new ParcelSink(jobId, new OffsetContract(jobId, listener), housekeeping, "varve-sink").attach(parcels);
+            DataStream<Parcel> parcels, OffsetContract contract, String jobId, @Nullable Scope housekeeping) {
+        new ParcelSink(jobId, contract, housekeeping, "varve-sink").attach(parcels);
     }
 
     DataStreamSink<Parcel> attach(DataStream<Parcel> parcels) {
@@ -77,7 +77,8 @@ public final class ParcelSink
         // The client may not know the TaskManagers' slots, of which one for each core is the usual most.
         int sharers = Math.min(
                 context.getTaskInfo().getNumberOfParallelSubtasks(), Math.max(slotsInJvm, jvm.availableProcessors()));
-        return new ParcelWriter(Math.min(MAX_BUDGET_BYTES, (long) (HEAP_SHARE * jvm.maxMemory() / sharers)));
+        return new ParcelWriter(
+                Math.min(MAX_BUDGET_BYTES, (long) (HEAP_SHARE * jvm.maxMemory() / sharers)), contract::explain);
     }
 
     @Override

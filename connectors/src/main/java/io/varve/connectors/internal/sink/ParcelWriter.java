@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.jspecify.annotations.Nullable;
 
@@ -22,10 +23,11 @@ import org.jspecify.annotations.Nullable;
 final class ParcelWriter implements CommittingSinkWriter<Parcel, Layer> {
     private static final int MAX_REJECT_BYTES = 8 << 20;
 
-    /** What a reject costs besides its key and value. */
+    /** What a reject costs besides its reason, key and value. */
     private static final int REJECT_OVERHEAD_BYTES = 256;
 
     private final WriteBuffer buffer;
+    private final UnaryOperator<Throwable> explain;
     private final OpenLogs logs = new OpenLogs();
     private final Map<String, TableWriter> writers = new HashMap<>();
     private final Map<String, List<Reject>> rejects = new HashMap<>();
@@ -35,7 +37,8 @@ final class ParcelWriter implements CommittingSinkWriter<Parcel, Layer> {
     private long rejectBytes;
     private @Nullable String halt;
 
-    ParcelWriter(long budgetBytes) {
+    ParcelWriter(long budgetBytes, UnaryOperator<Throwable> explain) {
+        this.explain = explain;
         buffer = new WriteBuffer(budgetBytes);
     }
 
@@ -51,7 +54,7 @@ final class ParcelWriter implements CommittingSinkWriter<Parcel, Layer> {
                 halt = ((Parcel.Halt) parcel).reason();
             }
         } catch (RuntimeException | OutOfMemoryError | LinkageError failure) {
-            throw TaskFailures.classify(failure);
+            throw TaskFailures.classify(explain.apply(failure));
         }
     }
 
@@ -68,14 +71,10 @@ final class ParcelWriter implements CommittingSinkWriter<Parcel, Layer> {
 
     private void quarantine(String table, Reject reject) {
         rejects.computeIfAbsent(table, unused -> new ArrayList<>()).add(reject);
-        rejectBytes += REJECT_OVERHEAD_BYTES + length(reject.key()) + length(reject.value());
+        rejectBytes += REJECT_OVERHEAD_BYTES + reject.bytes();
         if (rejectBytes > MAX_REJECT_BYTES) {
             writeRejects();
         }
-    }
-
-    private static long length(byte @Nullable [] bytes) {
-        return bytes == null ? 0 : bytes.length;
     }
 
     private void writeRejects() {
@@ -99,7 +98,7 @@ final class ParcelWriter implements CommittingSinkWriter<Parcel, Layer> {
                 }
             });
         } catch (RuntimeException | OutOfMemoryError | LinkageError failure) {
-            throw TaskFailures.classify(failure);
+            throw TaskFailures.classify(explain.apply(failure));
         }
     }
 

@@ -3,9 +3,11 @@ package io.varve.connectors.internal.supervision;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,9 @@ public final class LiveJob implements AutoCloseable {
     private final LongAdder rejected = new LongAdder();
     private final LongAdder compactions = new LongAdder();
     private final Map<Integer, Long> lagByReader = new ConcurrentHashMap<>();
+    private final Map<Integer, Set<String>> pausedByReader = new ConcurrentHashMap<>();
+    private final Set<String> rejecting = ConcurrentHashMap.newKeySet();
+    private final Set<String> said = ConcurrentHashMap.newKeySet();
     private volatile @Nullable Instant lastCommit;
     private volatile @Nullable String haltReason;
     private volatile boolean stopping;
@@ -71,6 +76,29 @@ public final class LiveJob implements AutoCloseable {
 
     public void noteLag(int reader, long messages) {
         lagByReader.put(reader, messages);
+    }
+
+    public void notePaused(int reader, Set<String> tables) {
+        pausedByReader.put(reader, tables);
+    }
+
+    public void noteReject(String table) {
+        rejecting.add(table);
+    }
+
+    /** Whether this is the first call with {@code subject}, so that a warning is given once and not by every task. */
+    public boolean isFirstTime(String subject) {
+        return said.add(subject);
+    }
+
+    /** The locations of the tables that are paused. */
+    public Set<String> paused() {
+        return pausedByReader.values().stream().flatMap(Set::stream).collect(Collectors.toSet());
+    }
+
+    /** The locations of the tables that have had a message rejected. */
+    public Set<String> rejecting() {
+        return Set.copyOf(rejecting);
     }
 
     public void noteCommit(long messages, long rejects) {

@@ -129,7 +129,8 @@ class OtherFormatsTest {
         lake.folder("t").held = 2;
         lake.send(null, canal("NONSENSE", "null", "null"));
         lake.send(null, canal("INSERT", "[{'id':'1'}]", "null"));
-        assertThat(lake.changes.skipped()).isTrue();
+        assertThat(lake.changes.count()).isZero();
+        assertThat(lake.changes.source().name()).isEqualTo("t");
         assertThat(lake.changes.tableExists()).isFalse();
         lake.reject(null, canal("NONSENSE", "null", "null"));
         assertThat(lake.changes.destination()).isSameAs(lake.folder("t"));

@@ -30,7 +30,7 @@ class AggregatorTest {
                 TableDefinition.of(
                         List.of(Column.of("id", DataType.INT), Column.of("v", DataType.STRING)), List.of("id")));
         Log log = Log.open(Storages.open(table.location()));
-        ParcelWriter writer = new ParcelWriter(1 << 20);
+        ParcelWriter writer = new ParcelWriter(1 << 20, failure -> failure);
         Packer packer = new Packer(1);
         Packer.Table parcels = packer.table(log);
         Layer layer;

@@ -1,0 +1,231 @@
+package io.varve.internal.warehouse;
+
+import io.varve.error.DamagedFileException;
+import io.varve.error.InvalidInputException;
+import io.varve.error.UnsupportedFeatureException;
+import io.varve.error.VarveException;
+import io.varve.internal.delta.Reject;
+import io.varve.internal.log.Bookmark;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.SourceTable;
+import io.varve.internal.log.Stop;
+import io.varve.internal.log.Trail;
+import io.varve.internal.storage.Storage;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One reader's books for one topic: where to read, whose each message is, and what may then be committed. Not thread-safe.
+ *
+ * <p>It keeps law 4. A table's account moves past an offset only when every message of the table's own below that offset
+ * has been booked to it, and a receipt is given in the same round as the rows of its messages. The reader's side of the
+ * bargain is to read each partition in order from the lowest of its {@link #needs}, to {@link #book} every message or
+ * {@link #stopAt} it, and to {@link #advance} after each batch.
+ *
+ * <p>A source of null stands for the topic itself, as for a message that names no table.
+ */
+public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
+    private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
+
+    /**
+     * An offset that must be read next, for one source or for the topic.
+     *
+     * @param table the location of what needs it
+     * @param place the table or warehouse whose offsets a person would reset to give it up
+     */
+    public record Need(
+            @Nullable SourceTable source,
+            String table,
+            String place,
+            String topic,
+            int partition,
+            long offset,
+            Bookmark bookmark) {
+        public Need at(long other, Bookmark reached) {
+            return new Need(source, table, place, topic, partition, other, reached);
+        }
+    }
+
+    private record Place(@Nullable SourceTable source, int partition) {}
+
+    final Placement placement;
+    final KafkaTopic topic;
+    private final Map<Place, Pause> pauses = new LinkedHashMap<>();
+    private @Nullable Account quarantine;
+
+    Ledger(Placement placement, KafkaTopic topic) {
+        this.placement = placement;
+        this.topic = topic;
+    }
+
+    /** For a topic whose messages all go to one table. */
+    public static Ledger ofOwnTopic(Placement placement, KafkaTopic topic) {
+        return new OwnTopicLedger(placement, topic);
+    }
+
+    /** For a topic whose messages go to many tables of a warehouse. */
+    public static Ledger ofSharedTopic(Placement placement, KafkaTopic topic) {
+        return new SharedTopicLedger(placement, topic);
+    }
+
+    /** Reads where the tables stand in a partition. {@code first} is the oldest offset that Kafka has there. */
+    public abstract void open(int partition, long first);
+
+    /** What must be read next in a partition. It is empty while the whole partition is paused. */
+    public abstract List<Need> needs(int partition);
+
+    /** Whether a message need not even be decoded, since its source is paused or has been dealt with that far. */
+    public abstract boolean skips(@Nullable SourceTable source, int partition, long offset);
+
+    /** Whether the source's table has the message already. */
+    public abstract boolean holds(SourceTable source, int partition, long offset);
+
+    /**
+     * Books one message, whose changes, if it had any, have been sent on.
+     *
+     * @param hasTable whether the source has shown itself to be a table, and has claimed its folder
+     */
+    public abstract void book(
+            @Nullable SourceTable source, boolean hasTable, int partition, long offset, @Nullable Reject reject);
+
+    /** Says that every message below {@code next} has been booked. */
+    public abstract void advance(int partition, long next, Bookmark bookmark);
+
+    /** Ends a round. {@code last} says that no message will come to make a table that rejects are waiting for. */
+    public List<Receipt> receipts(boolean last) {
+        List<Receipt> receipts = new ArrayList<>();
+        giveReceipts(last, receipts::add);
+        if (quarantine != null) {
+            quarantine.giveReceipt(null, receipts::add);
+        }
+        return receipts;
+    }
+
+    abstract void giveReceipts(boolean last, Consumer<Receipt> out);
+
+    /** The need that a source would have at an offset. */
+    abstract Need need(@Nullable SourceTable source, int partition, long offset, Bookmark bookmark);
+
+    /** The folder of the table that a need is for. */
+    abstract Storage tableOf(Need need);
+
+    /** Takes up reading for a paused need again. */
+    abstract void resume(Need need);
+
+    /**
+     * Stores with the table that it cannot get past a message.
+     *
+     * @param schemaId the schema that the message was tried against; negative if the source has no table of its own
+     * @return whether the table is now paused; if not, the job must fail
+     */
+    public boolean stopAt(
+            @Nullable SourceTable source, int schemaId, int partition, long offset, Bookmark bookmark, String reason) {
+        Need need = need(source, partition, offset, bookmark);
+        return stop(need, schemaId >= 0 || ownsTable(need), schemaId, reason);
+    }
+
+    /** Whether the table in a need's folder is known to be fed by that source, rather than by another of its name. */
+    abstract boolean ownsTable(Need need);
+
+    /** Stores with the table that a need cannot be met. It pauses the table, or else throws {@code loss}. */
+    public void lose(Need need, VarveException loss) {
+        if (!stopBefore(need, loss)) {
+            throw loss;
+        }
+    }
+
+    /** As {@link #lose}, but returns false instead of throwing. */
+    public boolean stopBefore(Need need, VarveException loss) {
+        return stop(need, true, null, String.valueOf(loss.getMessage()));
+    }
+
+    private boolean stop(Need need, boolean ownsTable, @Nullable Integer schemaId, String reason) {
+        Storage table = tableOf(need);
+        Stop stop = new Stop(
+                "",
+                topic.name(),
+                need.partition(),
+                need.offset(),
+                placement.pauses(),
+                schemaId != null,
+                placement.jobId(),
+                reason);
+        try {
+            Stops.Kept kept = Stops.store(placement, table, ownsTable, stop);
+            if (kept == null || !placement.pauses()) {
+                return false;
+            }
+            pauses.put(new Place(need.source(), need.partition()), new Pause(need, table, kept, schemaId));
+            LOG.warn("{} is paused, and the job goes on. {}", table.location(), reason);
+            return true;
+        } catch (VarveException unstored) {
+            if (placement.pauses()) {
+                throw unstored;
+            }
+            LOG.debug("The reason for the job's failure could not be stored.", unstored);
+            return false;
+        }
+    }
+
+    /** Does what reads a table's position. If the table is at fault, and not the store, that stops the table. */
+    final void guard(@Nullable SourceTable source, int partition, Runnable reading) {
+        try {
+            reading.run();
+        } catch (InvalidInputException | DamagedFileException | UnsupportedFeatureException fault) {
+            if (Log.isGone(fault) && !placement.pauses()) {
+                throw fault;
+            }
+            lose(need(source, partition, Trail.NONE, Bookmark.FRESH), fault);
+        }
+    }
+
+    final boolean isPaused(@Nullable SourceTable source, int partition) {
+        return !pauses.isEmpty() && pauses.containsKey(new Place(source, partition));
+    }
+
+    /** The locations of the paused tables. */
+    public Stream<String> paused() {
+        return pauses.values().stream().map(pause -> pause.need.table());
+    }
+
+    /**
+     * Looks whether the paused tables have been altered, and returns the partitions whose needs have changed.
+     *
+     * @throws ConflictException if a table has changed so much that the job must read its position again
+     */
+    public Set<Integer> retry() {
+        Set<Integer> partitions = new TreeSet<>();
+        for (Pause pause : List.copyOf(pauses.values())) {
+            if (pause.isOver()) {
+                pauses.values().remove(pause);
+                resume(pause.need);
+                partitions.add(pause.need.partition());
+            }
+        }
+        return partitions;
+    }
+
+    /** The account of the rejects that belong to no table. */
+    final Account quarantine(Warehouse warehouse) {
+        if (quarantine == null) {
+            Storage table = Warehouse.openHidden(warehouse.quarantine()).storage();
+            quarantine = new Account(placement, table, TableWrite.Turn.QUARANTINE, topic, placement.settings());
+        }
+        return quarantine;
+    }
+
+    static void take(Account account, int partition, long offset, @Nullable Reject reject) {
+        account.open(partition, offset);
+        account.advance(partition, offset + 1);
+        account.count(reject);
+    }
+}

@@ -1,0 +1,160 @@
+package io.varve.internal.warehouse;
+
+import static java.util.Objects.requireNonNull;
+
+import io.varve.error.InvalidInputException;
+import io.varve.internal.delta.Reject;
+import io.varve.internal.log.Bookmark;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.Notice;
+import io.varve.internal.log.SourceTable;
+import io.varve.internal.log.Trail;
+import io.varve.internal.storage.Storage;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The ledger of a topic whose messages all go to one table. The table's own offsets say where to read. */
+final class OwnTopicLedger extends Ledger {
+    /** The rejects that may wait in memory for their table to be made. */
+    private static final long MAX_WAITING_BYTES = 1 << 20;
+
+    private final Storage table;
+    private final @Nullable Warehouse warehouse;
+    private @Nullable Account account;
+
+    /**
+     * Whether the topic is known to feed the table. A heartbeat topic can end in the name of a table that another topic
+     * feeds, so nothing is committed for a topic before it has carried a change.
+     */
+    private boolean feedsTable;
+
+    private boolean notedAsFilled;
+
+    OwnTopicLedger(Placement placement, KafkaTopic topic) {
+        super(placement, topic);
+        table = placement.tableOf(SourceTable.of(topic.name()));
+        warehouse = placement.warehouse();
+    }
+
+    @Override
+    public void open(int partition, long first) {
+        if (warehouse != null) {
+            Stops.release(warehouse, stop -> stop.topic().equals(topic.name()) && stop.partition() == partition);
+        }
+        guard(null, partition, () -> {
+            account = account == null ? load() : account;
+            if (first > 0 && account.next(partition) == Trail.NONE) {
+                account.note(LostPosition.missingStart(topic.name()));
+            }
+            account.open(partition, first);
+        });
+    }
+
+    private Account load() {
+        Account loaded = new Account(placement, table, TableWrite.Turn.TABLE, topic, placement.settings());
+        boolean hasRead = !loaded.stored().offsets().isEmpty();
+        feedsTable = hasRead || warehouse == null;
+        if (warehouse != null && !hasRead && !topic.isWhole()) {
+            Log log = loaded.log();
+            String filled = warehouse.claims().filledTable(warehouse.nameOf(table), topic.name());
+            if (filled != null && (log == null || !filled.equals(log.cached().tableId()))) {
+                throw LostPosition.cannotRefill(table, warehouse, topic.name());
+            }
+        }
+        if (hasRead && placement.filtersOtherwise(loaded.stored().settings())) {
+            loaded.note(Notice.of(
+                    "changed-filter",
+                    1,
+                    Instant.now(),
+                    "--include-tables or --exclude-tables changed after the table had begun to read topic %s."
+                            .formatted(topic.name()),
+                    "A source table that is newly included lacks its earlier changes. To read them, stop the job and run"
+                            + " `varve offsets` with --reset earliest."));
+        }
+        return loaded;
+    }
+
+    @Override
+    public List<Need> needs(int partition) {
+        return account == null || isPaused(null, partition)
+                ? List.of()
+                : List.of(need(null, partition, account.next(partition), account.bookmark(partition)));
+    }
+
+    @Override
+    Need need(@Nullable SourceTable source, int partition, long offset, Bookmark bookmark) {
+        return new Need(null, table.location(), table.location(), topic.name(), partition, offset, bookmark);
+    }
+
+    @Override
+    Storage tableOf(Need need) {
+        return table;
+    }
+
+    @Override
+    boolean ownsTable(Need need) {
+        return feedsTable;
+    }
+
+    /** The account has stayed at the message. */
+    @Override
+    void resume(Need need) {}
+
+    @Override
+    public boolean skips(@Nullable SourceTable source, int partition, long offset) {
+        return false;
+    }
+
+    @Override
+    public boolean holds(SourceTable source, int partition, long offset) {
+        return false;
+    }
+
+    @Override
+    public void book(
+            @Nullable SourceTable source, boolean hasTable, int partition, long offset, @Nullable Reject reject) {
+        feedsTable |= hasTable;
+        requireNonNull(account).count(reject);
+    }
+
+    @Override
+    public void advance(int partition, long next, Bookmark bookmark) {
+        requireNonNull(account).advance(partition, next);
+        account.note(partition, bookmark);
+    }
+
+    @Override
+    void giveReceipts(boolean last, Consumer<Receipt> out) {
+        if (account == null) {
+            return;
+        }
+        Log log = feedsTable ? account.log() : null;
+        if (log == null) {
+            if (account.rejectBytes() > (last ? 0 : MAX_WAITING_BYTES)) {
+                account.takeRejects().forEach(this::setAside);
+            }
+            return;
+        }
+        if (warehouse != null && !notedAsFilled) {
+            warehouse
+                    .claims()
+                    .noteFilled(
+                            warehouse.nameOf(table), topic.name(), log.cached().tableId());
+            notedAsFilled = true;
+        }
+        account.giveReceipt(null, out);
+    }
+
+    private void setAside(Reject reject) {
+        if (warehouse == null) {
+            throw new InvalidInputException(reject.describe()
+                    + "\nIt cannot be quarantined, since no message so far gives a table to keep it in. Check --format,"
+                    + " or make the table with `varve create`.");
+        }
+        if (reject.offset() >= quarantine(warehouse).next(reject.partition())) {
+            take(quarantine(warehouse), reject.partition(), reject.offset(), reject);
+        }
+    }
+}

@@ -1,0 +1,155 @@
+package io.varve.internal.warehouse;
+
+import io.varve.internal.history.Restore;
+import io.varve.internal.log.Coverage;
+import io.varve.internal.log.Edit;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.Snapshot;
+import io.varve.internal.log.TopicPosition;
+import io.varve.internal.storage.Storage;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Moves the offsets of a table, or of a warehouse's tables, in one topic. The tables move first and the topic's mark last.
+ * If it is cut short, the error that called for the reset comes again, and so the reset can be run again.
+ */
+public final class Reset {
+    private final String topic;
+    private final Warehouse warehouse;
+    private final boolean wholeWarehouse;
+    private final List<Log> readers;
+
+    /** Where a person wants the offsets to be. */
+    public interface Goal {
+        /** The new position of a table that stands at {@code held}, which may be {@link TopicPosition#NONE}. */
+        TopicPosition from(TopicPosition held);
+
+        /** Whether it moves only what Kafka cannot resume, and so accepts a loss that the person has not seen in full. */
+        boolean acceptsLoss();
+    }
+
+    /** {@code tables} are those at {@code place}. A single one may also be given the offsets to start from. */
+    public Reset(Storage place, List<Log> tables, String topic) {
+        this.topic = topic;
+        wholeWarehouse = !Log.exists(place);
+        warehouse = wholeWarehouse ? new Warehouse(place) : Warehouse.around(place);
+        readers = tables.stream()
+                .filter(log -> !wholeWarehouse || log.cached().topics().containsKey(topic))
+                .toList();
+    }
+
+    /** Restores a version with its offsets. That is one commit, since a topic's mark shows that the table now lags. */
+    public static Snapshot rewind(Log log, Snapshot target) {
+        log.cached().topics().keySet().forEach(topic -> new Reset(log.storage(), List.of(log), topic).markPosition());
+        return Restore.to(log, target, Restore.Offsets.REWIND);
+    }
+
+    /** The stored positions that are to move. */
+    public List<TopicPosition> positions() {
+        return readers.stream().map(log -> log.cached().position(topic)).toList();
+    }
+
+    /** If the topic fed a table that was dropped, lets it be filled again from whatever Kafka has, and returns true. */
+    public boolean forgetDropped() {
+        boolean found = wholeWarehouse
+                && readers.stream().allMatch(log -> Warehouse.isHidden(log.cached()))
+                && warehouse.claims().forgetFilled(topic);
+        if (found) {
+            releaseStops();
+        }
+        return found;
+    }
+
+    public void forget() {
+        markPosition();
+        readers.forEach(log -> log.commit(base ->
+                Edit.of(Edit.Kind.OFFSETS).position(topic, TopicPosition.NONE).build()));
+        releaseStops();
+    }
+
+    public void to(Goal goal) {
+        TopicPosition mark = markPosition();
+        boolean topicLost = readers.stream().anyMatch(log -> isMark(log) && hasLoss(log.cached()));
+        for (Log log : readers) {
+            if (isMark(log)) {
+                resetMark(log, goal);
+            } else {
+                log.commit(base -> {
+                    TopicPosition held = base.position(topic);
+                    TopicPosition moved = goal.from(held);
+                    Edit.Builder edit = Edit.of(Edit.Kind.OFFSETS).position(topic, moved);
+                    if (goal.acceptsLoss()
+                            && !Warehouse.isHidden(base)
+                            && (topicLost || hasLoss(base) || skips(held, mark, moved))) {
+                        edit.notice(LostPosition.gapAccepted(topic));
+                    }
+                    return edit.build();
+                });
+            }
+        }
+        releaseStops();
+    }
+
+    private boolean hasLoss(Snapshot snapshot) {
+        return snapshot.alerts().stops().stream()
+                .anyMatch(stop -> stop.table().isEmpty() && stop.topic().equals(topic) && !stop.atMessage());
+    }
+
+    private static boolean skips(TopicPosition held, TopicPosition mark, TopicPosition moved) {
+        TopicPosition resumed = Positions.resume(held, mark);
+        return !held.isIn(moved.topicId())
+                || held.offsets().keySet().stream()
+                        .anyMatch(partition -> moved.offset(partition) > resumed.offset(partition)
+                                || moved.offset(partition) < held.offset(partition));
+    }
+
+    private void resetMark(Log log, Goal goal) {
+        Set<String> fed = warehouse.readableTables().stream()
+                .map(table -> table.cached().position(topic).settings().getOrDefault(Positions.SOURCE, "."))
+                .collect(Collectors.toSet());
+        log.commit(base -> {
+            TopicPosition held = base.position(topic);
+            TopicPosition moved = goal.from(held);
+            Coverage known = held.coverage();
+            Coverage coverage = known == null || !held.isIn(moved.topicId())
+                    ? new Coverage(true, Map.of())
+                    : Marks.afterReset(
+                            known,
+                            moved,
+                            goal.from(TopicPosition.NONE),
+                            source -> fed.contains(source.qualifiedName()));
+            boolean skipsUnseen = moved.offsets().keySet().stream()
+                    .anyMatch(partition -> moved.offset(partition)
+                            > (held.isIn(moved.topicId()) ? Math.max(0, held.offset(partition)) : 0));
+            return Edit.of(Edit.Kind.OFFSETS)
+                    .position(topic, moved.with(new Coverage(coverage.whole() && !skipsUnseen, coverage.trails())))
+                    .build();
+        });
+    }
+
+    private boolean isMark(Log log) {
+        return log.storage().location().equals(warehouse.mark(topic).location());
+    }
+
+    /** The position of the topic's mark, if it has one. An old mark gets its trails now, before any table moves. */
+    private TopicPosition markPosition() {
+        boolean shared = readers.stream()
+                .anyMatch(log ->
+                        isMark(log) || log.cached().position(topic).settings().containsKey(Positions.SOURCE));
+        if (!shared || !Log.exists(warehouse.mark(topic))) {
+            return TopicPosition.NONE;
+        }
+        Log mark = Log.open(warehouse.mark(topic));
+        Marks.addTrails(warehouse, mark, topic);
+        return mark.cached().position(topic);
+    }
+
+    private void releaseStops() {
+        if (wholeWarehouse) {
+            Stops.release(warehouse, stop -> stop.topic().equals(topic));
+        }
+    }
+}

@@ -1,0 +1,298 @@
+package io.varve.internal.warehouse;
+
+import static java.util.Objects.requireNonNull;
+
+import io.varve.internal.delta.Reject;
+import io.varve.internal.delta.Rejects;
+import io.varve.internal.log.Bookmark;
+import io.varve.internal.log.Coverage;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.SourceTable;
+import io.varve.internal.log.Trail;
+import io.varve.internal.storage.Storage;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ledger of a topic that carries many tables. Reading resumes at the topic's mark, unless the mark's trails show that
+ * a table lacks earlier messages: it was excluded, paused, dropped, rewound or put back from a backup. Such a table
+ * <em>lags</em>, and reading starts where it needs it to, while the other tables skip what they have.
+ */
+final class SharedTopicLedger extends Ledger {
+    private final Warehouse warehouse;
+    private final Map<SourceTable, Account> accounts = new HashMap<>();
+
+    /** By partition, the sources that stand elsewhere than the mark, and are not paused. */
+    private final Map<Integer, Map<SourceTable, Need>> lagging = new HashMap<>();
+
+    /** The accounts that have moved since the last batch, and since the last receipts. */
+    private final Set<Account> inBatch = new HashSet<>();
+
+    private final Set<Account> inRound = new LinkedHashSet<>();
+
+    /** What has been seen since the last receipts. */
+    private Map<SourceTable, Map<Integer, Trail>> seen = new HashMap<>();
+
+    private final Map<SourceTable, Boolean> included = new HashMap<>();
+    private @Nullable Account mark;
+    private @Nullable Set<List<Number>> quarantined;
+    private boolean whole = true;
+
+    SharedTopicLedger(Placement placement, KafkaTopic topic) {
+        super(placement, topic);
+        warehouse = requireNonNull(placement.warehouse());
+    }
+
+    @Override
+    public void open(int partition, long first) {
+        lagging.put(partition, new HashMap<>());
+        // The mark is read before the tables, or a table could seem to lack what it has just committed.
+        guard(null, partition, () -> {
+            if (mark == null) {
+                Storage table = Marks.open(warehouse, topic, placement.settings());
+                mark = new Account(placement, table, TableWrite.Turn.MARK, topic, placement.settings());
+            }
+        });
+        if (mark == null) {
+            return;
+        }
+        // A partition that the mark lacks was added later, so all of it is needed.
+        mark.open(partition, 0);
+        Coverage coverage = requireNonNull(mark.stored().coverage());
+        whole &= coverage.whole();
+        List<SourceTable> sources = coverage.trails().keySet().stream()
+                .filter(source -> !source.equals(Marks.UNLISTED) && placement.includes(source))
+                .toList();
+        Set<String> folders = sources.stream()
+                .map(source -> warehouse.nameOf(placement.tableOf(source)))
+                .collect(Collectors.toSet());
+        Stops.release(
+                warehouse,
+                stop -> stop.topic().equals(topic.name())
+                        && stop.partition() == partition
+                        && (!stop.paused() || folders.contains(stop.table()) || Warehouse.isMark(stop.table())));
+        for (SourceTable source : sources) {
+            Trail trail = coverage.trail(source, partition);
+            if (trail != null) {
+                guard(source, partition, () -> place(source, partition, trail));
+            }
+        }
+        Trail unlisted = coverage.trail(Marks.UNLISTED, partition);
+        if (unlisted != null && unlisted.through() < unlisted.end()) {
+            whole &= first <= unlisted.through();
+            resume(need(Marks.UNLISTED, partition, Math.max(first, unlisted.through()), Bookmark.FRESH));
+        }
+    }
+
+    private void place(SourceTable source, int partition, Trail trail) {
+        Account account = account(source);
+        boolean ofAnother = trail.taken() == Trail.NONE && !Positions.isFedBy(account.stored(), source);
+        long own = ofAnother ? Trail.NONE : account.next(partition);
+        long offset = trail.resumeAt(own, mark().next(partition));
+        Bookmark bookmark = account.bookmark(partition);
+        if (offset != mark().next(partition)) {
+            resume(need(
+                    source,
+                    partition,
+                    offset,
+                    offset == own ? bookmark : new Bookmark(Bookmark.NO_EPOCH, bookmark.sinceMillis())));
+        }
+    }
+
+    private Account mark() {
+        return requireNonNull(mark);
+    }
+
+    private Map<SourceTable, Need> lagging(int partition) {
+        return requireNonNull(lagging.get(partition));
+    }
+
+    private Account account(SourceTable source) {
+        Account account = accounts.get(source);
+        if (account == null) {
+            Map<String, String> settings = new HashMap<>(placement.settings());
+            settings.put(Positions.SOURCE, source.qualifiedName());
+            account = new Account(placement, placement.tableOf(source), TableWrite.Turn.TABLE, topic, settings);
+            if (!whole && account.stored().offsets().isEmpty()) {
+                account.note(LostPosition.missingStart(topic.name()));
+            }
+            accounts.put(source, account);
+        }
+        return account;
+    }
+
+    @Override
+    public List<Need> needs(int partition) {
+        List<Need> needs = new ArrayList<>();
+        if (mark != null && !isPaused(null, partition)) {
+            needs.add(need(null, partition, mark.next(partition), mark.bookmark(partition)));
+            lagging(partition).forEach((source, need) -> {
+                if (!isPaused(source, partition)) {
+                    needs.add(need);
+                }
+            });
+        }
+        return needs;
+    }
+
+    @Override
+    Need need(@Nullable SourceTable source, int partition, long offset, Bookmark bookmark) {
+        String place = warehouse.storage().location();
+        String table = isTopics(source)
+                ? place
+                : placement.tableOf(requireNonNull(source)).location();
+        return new Need(source, table, place, topic.name(), partition, offset, bookmark);
+    }
+
+    private static boolean isTopics(@Nullable SourceTable source) {
+        return source == null || source.equals(Marks.UNLISTED);
+    }
+
+    @Override
+    Storage tableOf(Need need) {
+        return isTopics(need.source())
+                ? warehouse.mark(topic.name())
+                : placement.tableOf(requireNonNull(need.source()));
+    }
+
+    @Override
+    boolean ownsTable(Need need) {
+        return need.source() == null;
+    }
+
+    @Override
+    void resume(Need need) {
+        if (need.source() != null) {
+            lagging(need.partition()).put(need.source(), need);
+        }
+    }
+
+    @Override
+    public boolean stopAt(
+            @Nullable SourceTable source, int schemaId, int partition, long offset, Bookmark bookmark, String reason) {
+        boolean paused = super.stopAt(source, schemaId, partition, offset, bookmark, reason);
+        if (source != null) {
+            see(source, partition, new Trail(offset, Trail.NONE, offset, offset + 1));
+            if (schemaId >= 0) {
+                move(account(source)).advance(partition, offset);
+            }
+        }
+        return paused;
+    }
+
+    @Override
+    public boolean skips(@Nullable SourceTable source, int partition, long offset) {
+        if (source != null && isPaused(source, partition)) {
+            return true;
+        }
+        return offset < mark().next(partition)
+                && (source == null || !(wants(source, partition, offset) || wants(Marks.UNLISTED, partition, offset)));
+    }
+
+    private boolean wants(SourceTable source, int partition, long offset) {
+        Need need = lagging(partition).get(source);
+        return need != null && offset >= need.offset();
+    }
+
+    @Override
+    public boolean holds(SourceTable source, int partition, long offset) {
+        return offset < account(source).next(partition);
+    }
+
+    @Override
+    public void book(
+            @Nullable SourceTable source, boolean hasTable, int partition, long offset, @Nullable Reject reject) {
+        boolean paused = source != null && isPaused(source, partition);
+        if (!paused && skips(source, partition, offset)) {
+            return;
+        }
+        if (source != null && hasTable && !paused && account(source).log() != null) {
+            if (!holds(source, partition, offset)) {
+                take(move(account(source)), partition, offset, reject);
+            }
+            see(source, partition, new Trail(offset, offset + 1, offset + 1, offset + 1));
+            return;
+        }
+        if (reject != null) {
+            setAside(reject, source);
+        } else if (!paused && offset >= mark().next(partition)) {
+            mark().count(null);
+        }
+        if (source != null) {
+            boolean passedOver = paused || (!hasTable && !included.computeIfAbsent(source, placement::includes));
+            see(source, partition, new Trail(offset, Trail.NONE, passedOver ? offset : offset + 1, offset + 1));
+        }
+    }
+
+    private Account move(Account account) {
+        inBatch.add(account);
+        return account;
+    }
+
+    private void see(SourceTable source, int partition, Trail trail) {
+        seen.computeIfAbsent(source, unseen -> new HashMap<>()).merge(partition, trail, Trail::then);
+    }
+
+    /**
+     * The quarantine's offsets show that a message which names no table is there already. They do not show it for a
+     * source that another job excluded, or that is being read again, so then the rejects themselves are looked at.
+     */
+    private void setAside(Reject reject, @Nullable SourceTable source) {
+        Account quarantine = quarantine(warehouse);
+        if (reject.offset() >= quarantine.next(reject.partition())
+                || (source != null && quarantined(quarantine).add(List.of(reject.partition(), reject.offset())))) {
+            take(quarantine, reject.partition(), reject.offset(), reject);
+        }
+    }
+
+    private Set<List<Number>> quarantined(Account quarantine) {
+        if (quarantined == null) {
+            Log log = requireNonNull(quarantine.log());
+            quarantined = log.latest().rejects().stream()
+                    .flatMap(file -> Rejects.read(log.storage(), file).stream())
+                    .filter(reject -> reject.topic().equals(topic.name()))
+                    .map(reject -> List.<Number>of(reject.partition(), reject.offset()))
+                    .collect(Collectors.toCollection(HashSet::new));
+        }
+        return quarantined;
+    }
+
+    @Override
+    public void advance(int partition, long next, Bookmark bookmark) {
+        if (next >= mark().next(partition)) {
+            mark().note(partition, bookmark);
+        }
+        mark().advance(partition, next);
+        inBatch.forEach(account -> account.note(partition, bookmark));
+        inRound.addAll(inBatch);
+        inBatch.clear();
+        Map<SourceTable, Need> sources = lagging(partition);
+        Need unlisted = sources.get(Marks.UNLISTED);
+        if (unlisted != null && next > unlisted.offset()) {
+            see(Marks.UNLISTED, partition, new Trail(unlisted.offset(), Trail.NONE, next, next));
+        }
+        sources.replaceAll((source, need) -> need.offset() < next ? need.at(next, bookmark) : need);
+        sources.values()
+                .removeIf(need -> isPaused(need.source(), partition)
+                        || (need.offset() == next && next == mark().next(partition)));
+    }
+
+    @Override
+    void giveReceipts(boolean last, Consumer<Receipt> out) {
+        inRound.forEach(account -> account.giveReceipt(null, out));
+        inRound.clear();
+        if (mark != null) {
+            mark.giveReceipt(new Coverage(whole, seen), out);
+            seen = new HashMap<>();
+            included.clear();
+        }
+    }
+}
