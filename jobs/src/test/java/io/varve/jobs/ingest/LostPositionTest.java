@@ -34,11 +34,6 @@ class LostPositionTest {
                         row -> row.get("offset").asLong()));
     }
 
-    private void runTheNamedCommand(String error) {
-        String command = error.substring(error.lastIndexOf("varve offsets")).strip();
-        Cli.run((Object[]) command.substring("varve ".length()).split(" "));
-    }
-
     @Test
     void anOffsetThatRetentionPassedStopsTheJobUntilAReset() throws Exception {
         SharedKafka.send(List.of(shop.change(0, 1, "kept")));
@@ -48,7 +43,7 @@ class LostPositionTest {
 
         String error = Cli.refusal(shop.ingest(table));
         assertThat(error).contains("offset 0", "partition 1", shop.topic);
-        runTheNamedCommand(error);
+        Lake.takeTheWayOn(error);
         assertThat(offsets()).isEqualTo(Map.of(0, 1L, 1, 1L));
         shop.catchUp(table);
         assertThat(Tables.rows(table)).containsOnlyKeys(1, 3, 4);
@@ -73,7 +68,7 @@ class LostPositionTest {
         String error = Cli.refusal(shop.ingest(table));
         assertThat(error).contains("made again", shop.topic);
         assertThat(Tables.messages(table)).isEqualTo(20);
-        runTheNamedCommand(error);
+        Lake.takeTheWayOn(error);
         shop.catchUp(table);
         shop.assertIn(table);
     }

@@ -6,6 +6,7 @@ import static io.varve.table.Fixtures.put;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.varve.error.ConflictException;
 import io.varve.error.UnknownOutcomeException;
 import io.varve.error.UnsupportedFeatureException;
 import io.varve.internal.storage.LocalStorage;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.UUID;
@@ -47,6 +49,40 @@ class LogTest {
                     .isInstanceOf(UnsupportedFeatureException.class)
                     .hasMessageContaining("split-buckets");
         }
+    }
+
+    @Test
+    void aTableIsStampedOnlyWithWhatItUses() {
+        Log log = Log.create(new LocalStorage(folder), Fixtures.NOTES);
+        log.commit(base -> Edit.of(Edit.Kind.WRITE).build());
+        assertThat(log.cached().layout().optionalFeatures()).isEmpty();
+
+        Notice notice = Notice.of("kind", 2, Instant.ofEpochSecond(1), "It happened.", "");
+        for (int i = 0; i < LogFiles.STATE_INTERVAL; i++) {
+            log.commit(base -> Edit.of(Edit.Kind.WRITE).notice(notice).build());
+        }
+
+        Snapshot reopened = Log.open(log.storage()).cached();
+        assertThat(reopened.alerts().notices()).extracting(Notice::count).containsExactly(2L * LogFiles.STATE_INTERVAL);
+        assertThat(reopened.layout().optionalFeatures()).containsExactly("alerts");
+        assertThat(reopened.layout().readerFeatures()).containsExactly("format-1");
+        assertThat(reopened.layout().writerFeatures()).containsExactly("format-1");
+    }
+
+    @Test
+    void aCommitThatLosesEveryRaceGivesUp() {
+        Log rival = Log.create(new LocalStorage(folder), Fixtures.NOTES);
+        InstantSource minutePerCommit =
+                () -> Instant.ofEpochSecond(60 * rival.cached().version());
+        Log starved = Log.open(rival.storage(), minutePerCommit.withZone(ZoneOffset.UTC), UUID::randomUUID);
+
+        assertThatThrownBy(() -> starved.commit(base -> {
+                    rival.commit(same -> Edit.of(Edit.Kind.WRITE).build());
+                    return Edit.of(Edit.Kind.ALTER).build();
+                }))
+                .isInstanceOf(ConflictException.class)
+                .hasMessageContaining("gave up");
+        assertThat(starved.commit(base -> null)).isEqualTo(new CommitOutcome.Declined(rival.cached()));
     }
 
     @Test

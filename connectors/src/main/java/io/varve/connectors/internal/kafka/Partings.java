@@ -29,6 +29,9 @@ public final class Partings {
         KafkaConsumer<?, ?> consumer = kafka.consumer();
         try {
             consumer.assign(reached.keySet());
+            // This finds the leaders. The consumer would not check the epoch of a partition whose leader it does not
+            // know.
+            consumer.endOffsets(reached.keySet(), KafkaAccess.PATIENCE);
             reached.forEach((partition, at) ->
                     consumer.seek(partition, new OffsetAndMetadata(at.offset, Optional.of(at.epoch), "")));
             Deque<TopicPartition> unchecked = new ArrayDeque<>(reached.keySet());

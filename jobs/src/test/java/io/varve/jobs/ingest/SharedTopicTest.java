@@ -1,0 +1,152 @@
+package io.varve.jobs.ingest;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.varve.internal.log.Edit;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.TopicPosition;
+import io.varve.internal.storage.Storages;
+import io.varve.internal.warehouse.Warehouse;
+import io.varve.jobs.testing.Cli;
+import io.varve.jobs.testing.SharedKafka;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.commons.io.file.PathUtils;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Whatever happens to one table of a topic that carries many, it ends with all its rows, or the job refuses. */
+@ExtendWith(SharedFlink.class)
+class SharedTopicTest {
+    @TempDir
+    Path folder;
+
+    @TempDir
+    Path elsewhere;
+
+    private Lake lake;
+    private String topic;
+
+    @BeforeEach
+    void makeTopic() {
+        lake = new Lake(folder);
+        topic = lake.topic("binlog");
+        send(1);
+    }
+
+    private void send(int id) {
+        SharedKafka.send(
+                List.of(Envelopes.canal(topic, "shop", "a", id, "v"), Envelopes.canal(topic, "shop", "b", id, "v")));
+    }
+
+    private Object[] bounded(Object... flags) {
+        return lake.ingest(
+                Cli.concat(List.of("--format", "canal-json", "--until-caught-up", "--parallelism", 1), flags));
+    }
+
+    @Test
+    void jobsWithDifferentFiltersEachGetAllOfTheirTables() {
+        for (int id = 2; id <= 3; id++) {
+            send(id);
+            Cli.run(bounded("--include-tables", "a"));
+            Cli.run(bounded("--include-tables", "b"));
+        }
+
+        assertThat(lake.keys("a")).containsExactly(1, 2, 3);
+        assertThat(lake.keys("b")).containsExactly(1, 2, 3);
+        assertThat(Tables.messages(lake.table("b"))).isEqualTo(3);
+    }
+
+    @Test
+    void aTableThatIsIncludedLaterIsFilledFromTheStart() {
+        Cli.run(bounded("--exclude-tables", "b"));
+        send(2);
+        Cli.run(bounded());
+
+        assertThat(lake.keys("b")).containsExactly(1, 2);
+        assertThat(Tables.messages(lake.table("a"))).isEqualTo(2);
+        assertThat(lake.state("b")).isEqualTo("ok");
+    }
+
+    @Test
+    void aTableThatIsIncludedTooLateIsRefusedUntilTheGapIsAccepted() throws Exception {
+        Cli.run(bounded("--include-tables", "a"));
+        send(2);
+        SharedKafka.dropBefore(topic, 0, 2);
+        Cli.run(bounded("--exclude-tables", "b"));
+
+        String error = Cli.refusal(bounded());
+        assertThat(error).contains(lake.table("b") + " needs offset 1");
+        assertThat(lake.state("b")).isEqualTo("attention");
+        Lake.takeTheWayOn(error);
+        Cli.run(bounded());
+
+        assertThat(lake.keys("b")).containsExactly(2);
+        assertThat(Lake.notices(lake.table("b"))).containsExactly("missing-start");
+        assertThat(lake.state("a")).isEqualTo("ok");
+    }
+
+    @Test
+    void aResetOfOneTableReadsItsMessagesAgain() {
+        Cli.run(bounded());
+        Cli.run("restore", lake.table("b"), "--to", 0);
+        Cli.run("offsets", lake.table("b"), "--reset", "earliest");
+        assertThat(lake.state("b")).isEqualTo("behind");
+        Cli.run(bounded());
+
+        assertThat(lake.keys("b")).containsExactly(1);
+        assertThat(Tables.messages(lake.table("a"))).isEqualTo(1);
+    }
+
+    @Test
+    void aTableThatIsDeletedOrPutBackFromABackupCatchesUp() throws IOException {
+        Cli.run(bounded());
+        PathUtils.copyDirectory(lake.table("a"), elsewhere);
+        send(2);
+        Cli.run(bounded());
+        PathUtils.deleteDirectory(lake.table("a"));
+        PathUtils.copyDirectory(elsewhere, Files.createDirectory(lake.table("a")));
+        PathUtils.deleteDirectory(lake.table("b"));
+        send(3);
+        Cli.run(bounded());
+
+        assertThat(lake.keys("a")).containsExactly(1, 2, 3);
+        assertThat(lake.keys("b")).containsExactly(1, 2, 3);
+    }
+
+    @Test
+    void aMarkOfTheFirstReleaseDoesNotHideAnExcludedTable() throws Exception {
+        SharedKafka.send(topic, null, "junk that a person dealt with long ago");
+        Cli.run(bounded("--include-tables", "a", "--on-error", "quarantine"));
+        Log mark = Tables.log(folder.resolve("_topics/" + topic));
+        TopicPosition held = mark.cached().position(topic);
+        mark.commit(base -> Edit.of(Edit.Kind.OFFSETS)
+                .position(topic, new TopicPosition(held.topicId(), held.offsets(), held.jobId(), held.settings()))
+                .build());
+        send(2);
+        Cli.run(bounded());
+
+        assertThat(lake.keys("b")).containsExactly(1, 2);
+        assertThat(Tables.messages(lake.table("a"))).isEqualTo(2);
+        SharedKafka.dropBefore(topic, 0, 5);
+        Cli.run(bounded());
+        assertThat(lake.state("b")).isEqualTo("ok");
+    }
+
+    @Test
+    void aTableThatIsDroppedBesideTheJobIsFilledAgain() {
+        try (Cli.Running job = Cli.start(lake.ingest("--format", "canal-json", "--checkpoint-interval", "100ms"))) {
+            Tables.awaitMessages(lake.table("b"), 1, job);
+            new Warehouse(Storages.open(folder.toString())).drop("b");
+            send(2);
+            Tables.awaitMessages(lake.table("b"), 2, job);
+            Tables.awaitMessages(lake.table("a"), 2, job);
+        }
+
+        assertThat(lake.keys("b")).containsExactly(1, 2);
+    }
+}
