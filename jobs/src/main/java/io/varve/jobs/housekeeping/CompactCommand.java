@@ -5,6 +5,8 @@ import io.varve.connectors.internal.housekeeping.HousekeepingOperator;
 import io.varve.connectors.internal.housekeeping.Scope;
 import io.varve.connectors.internal.supervision.LiveJob;
 import io.varve.error.VarveException;
+import io.varve.internal.compaction.Audit;
+import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storage;
 import io.varve.jobs.console.Amounts;
 import io.varve.jobs.runtime.JobOptions;
@@ -58,6 +60,10 @@ public final class CompactCommand extends WarehouseCommand {
                         ? CompactionRound.Goal.MAJOR
                         : minor ? CompactionRound.Goal.MINOR : CompactionRound.Goal.DUE;
                 compactOnce(new CompactionRound(jobId, tables, goal), live);
+                // The client of a cluster need not be allowed to write to the tables.
+                if (!job.onCluster()) {
+                    tables.forEach(table -> Audit.run(Log.open(table)));
+                }
             }
         }
     }

@@ -2,6 +2,7 @@ package io.varve.jobs.ingest;
 
 import io.varve.connectors.internal.ingest.RejectReplay;
 import io.varve.error.InvalidInputException;
+import io.varve.internal.compaction.Audit;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.log.Log;
@@ -93,6 +94,7 @@ public final class ReplayCommand extends TableCommand {
             Compactor.foldThrough(log, log.cached().version());
         }
         console().say(summary(counts));
+        Audit.run(log);
     }
 
     private boolean isChosen(Reject reject) {

@@ -36,6 +36,11 @@ public final class Fold {
         return empty;
     }
 
+    /** Whether the changes so far leave a row, as opposed to nothing or a delete. */
+    public boolean hasRow() {
+        return !empty && !result.isDelete();
+    }
+
     /** What the changes so far come to. Columns that are still unchanged hold null. */
     public Change result() {
         return result;
@@ -70,7 +75,8 @@ public final class Fold {
         return true;
     }
 
-    private boolean loses(Change next) {
+    /** Whether {@code next} has a lower value than the held change. Only for a layout that has order-by. */
+    public boolean loses(Change next) {
         layout.readOrder(in.reset(next.bytes, next.body), order.clear());
         return !empty && order.compare(heldOrder) < 0;
     }

@@ -1,4 +1,4 @@
-/** Plans, runs and commits compactions. */
+/** Plans, runs and commits compactions, and audits writes for changes that went astray. */
 @NullMarked
 package io.varve.internal.compaction;
 

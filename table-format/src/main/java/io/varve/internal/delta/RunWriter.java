@@ -3,7 +3,6 @@ package io.varve.internal.delta;
 import io.varve.internal.change.Bucket;
 import io.varve.internal.change.Change;
 import io.varve.internal.change.ChangeLayout;
-import io.varve.internal.change.Fold;
 import io.varve.internal.encoding.AvroContainer;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.log.DataFile;
@@ -65,15 +64,6 @@ public final class RunWriter {
         if (records.size() >= BLOCK_BYTES) {
             endBlock();
         }
-    }
-
-    /** Adds a key's next change to {@code fold}, first writing out what the fold holds if the two must stay apart. */
-    public void collapse(Fold fold, Change next) {
-        if (!fold.absorbs(next)) {
-            append(fold.result());
-            fold.reset(next.key);
-        }
-        fold.apply(next);
     }
 
     /** Writes what remains, and returns the run's files in key order. */

@@ -10,14 +10,17 @@ import io.varve.internal.encoding.Batch;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
+import io.varve.schema.Column;
 import java.io.Closeable;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what a bucket holds for single keys, reading only the pages and blocks that may have them. Quickest when keys ascend. */
 public final class KeyProbe implements Closeable {
     private final ReadContext context;
     private final BucketFiles files;
+    private final List<Column> columns;
     private final Runs runs;
     private final RunReader tombstones;
     private final BatchCodec codec;
@@ -28,9 +31,15 @@ public final class KeyProbe implements Closeable {
 
     /** Keys must be within {@code range}. */
     public KeyProbe(ReadContext context, BucketFiles files, KeyRange range) {
+        this(context, files, range, context.layout().schema().columns());
+    }
+
+    /** Reads only some columns of the bases, among them the key and the order-by column. The others come as null. */
+    public KeyProbe(ReadContext context, BucketFiles files, KeyRange range, List<Column> columns) {
+        this.columns = columns;
         this.context = context;
         this.files = files;
-        codec = new BatchCodec(context.layout(), context.layout().schema().columns());
+        codec = new BatchCodec(context.layout(), columns);
         tombstones = new RunReader(context, files.tombstones(), -1);
         runs = new Runs(context, files, range);
     }
@@ -82,7 +91,7 @@ public final class KeyProbe implements Closeable {
             }
             if (!file.equals(baseFile)) {
                 closeBase();
-                base = new BaseRows(context, file, context.layout().schema().columns());
+                base = new BaseRows(context, file, columns);
                 baseFile = file;
             }
             return base;

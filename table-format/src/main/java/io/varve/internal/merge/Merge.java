@@ -80,7 +80,11 @@ public final class Merge {
         while (within(range)) {
             fold.reset(change().key);
             do {
-                writer.collapse(fold, change());
+                if (!fold.absorbs(change())) {
+                    writer.append(fold.result());
+                    fold.reset(change().key);
+                }
+                fold.apply(change());
                 next();
             } while (isAt(fold.result().key));
             writer.append(fold.result());

@@ -62,7 +62,10 @@ public final class Runs implements Closeable {
                     .forEach(run -> readers.add(new RunReader(source, run, skipThrough)));
             RunWriter writer = new RunWriter(
                     new NewFiles(spill, 0, UUID::randomUUID), DataFile.Kind.DELTA, DataFile.NO_BUCKET, source.layout());
-            merge().writeTo(writer, source.layout(), range);
+            // Nothing is collapsed, since an audit counts single changes.
+            for (Merge changes = merge(); changes.within(range); changes.next()) {
+                writer.append(changes.change());
+            }
             merged.add(writer.finish());
             readers.forEach(RunReader::close);
             readers.clear();

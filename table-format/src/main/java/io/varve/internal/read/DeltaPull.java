@@ -43,20 +43,16 @@ final class DeltaPull implements PullCursor {
             if (!earlier.isEmpty()) {
                 fold.apply(earlier.result());
             }
-            if (changes.foldInto(fold) && !(knowsEarlier && fold.result().isDelete() && !hadRow())) {
+            if (changes.foldInto(fold) && !(knowsEarlier && fold.result().isDelete() && !earlier.hasRow())) {
                 return true;
             }
         }
         return false;
     }
 
-    private boolean hadRow() {
-        return !earlier.isEmpty() && !earlier.result().isDelete();
-    }
-
     @Override
     public @Nullable Change before() {
-        return split.withBefore() && hadRow() ? earlier.result() : null;
+        return split.withBefore() && earlier.hasRow() ? earlier.result() : null;
     }
 
     @Override

@@ -79,7 +79,7 @@ public final class KeyReader implements Closeable {
                 throw failure;
             }
         }
-        return fold.isEmpty() || fold.result().isDelete() ? null : fold.result();
+        return fold.hasRow() ? fold.result() : null;
     }
 
     private KeyProbe probe(Bucket bucket, BucketFiles files) {

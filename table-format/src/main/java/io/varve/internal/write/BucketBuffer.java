@@ -48,6 +48,7 @@ final class BucketBuffer implements KeySort.Keys {
     private int count;
     private long bytes;
     private boolean keysAreWords = true;
+    private boolean hasPartial;
 
     /** Keeps the compiler from dropping the loads of {@link #preload}. */
     private int preloaded;
@@ -78,6 +79,7 @@ final class BucketBuffer implements KeySort.Keys {
         words[count] = key.prefix();
         addresses[count++] = lastPage << PAGE_BITS | used;
         keysAreWords &= key.size() == Long.BYTES;
+        hasPartial |= ChangeLayout.isPartial(change, offset + fieldsLength);
         byte[] page = pages[lastPage];
         INT.set(page, used + SCHEMA_ID, schemaId);
         INT.set(page, used + KEY_LENGTH, key.size());
@@ -119,18 +121,38 @@ final class BucketBuffer implements KeySort.Keys {
                     && (keysAreWords || compare(addresses[end], addresses[start]) == 0)) {
                 end++;
             }
-            Change last = reading.at(addresses[end - 1]);
-            if (layout.ordered() || last.isPartial()) {
-                fold.reset(last.key);
-                for (int i = start; i < end; i++) {
-                    writer.collapse(fold, reading.at(addresses[i]));
-                }
-                last = fold.result();
+            if (end - start > 1 && (layout.ordered() || hasPartial)) {
+                writeKey(start, end, reading, fold, writer, layout.ordered());
+            } else {
+                writer.append(reading.at(addresses[end - 1]));
             }
-            writer.append(last);
         }
         for (int i = 0; i <= lastPage; i++) {
             spare.give(pages[i]);
+        }
+    }
+
+    /**
+     * Collapses the changes of one key, but keeps apart those that an audit may have to count: a change that loses, and
+     * a partial change that may find no row. Under order-by every partial change may, since the one before it may lose.
+     */
+    private void writeKey(int start, int end, Reading reading, Fold fold, RunWriter writer, boolean ordered) {
+        fold.reset(reading.at(addresses[start]).key);
+        boolean unwritten = false;
+        for (int i = start; i < end; i++) {
+            Change next = reading.at(addresses[i]);
+            boolean apart = ordered ? next.isPartial() || fold.loses(next) : next.isPartial() && !fold.hasRow();
+            if (apart) {
+                if (unwritten) {
+                    writer.append(fold.result());
+                }
+                writer.append(next);
+            }
+            fold.apply(next);
+            unwritten = !apart;
+        }
+        if (unwritten) {
+            writer.append(fold.result());
         }
     }
 

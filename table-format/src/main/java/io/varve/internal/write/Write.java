@@ -3,6 +3,7 @@ package io.varve.internal.write;
 import io.varve.error.ConflictException;
 import io.varve.error.UnknownOutcomeException;
 import io.varve.error.VarveException;
+import io.varve.internal.compaction.Audit;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.iceberg.IcebergView;
 import io.varve.internal.log.DataFile;
@@ -150,6 +151,8 @@ public final class Write {
         if (kind == Edit.Kind.OVERWRITE) {
             base.buckets().values().forEach(old -> edit.remove(old.all()));
             edit.horizon(new Horizon(base.horizon().floor(), base.horizon().fence(), version));
+        } else {
+            Audit.schedule(base, added, edit);
         }
         return edit.build();
     }

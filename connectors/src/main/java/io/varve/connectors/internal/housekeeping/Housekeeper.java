@@ -6,6 +6,7 @@ import io.varve.error.TableNotFoundException;
 import io.varve.error.UnsupportedFeatureException;
 import io.varve.internal.change.Bucket;
 import io.varve.internal.change.Slots;
+import io.varve.internal.compaction.Audit;
 import io.varve.internal.compaction.Compaction;
 import io.varve.internal.compaction.CompactionResult;
 import io.varve.internal.compaction.Planner;
@@ -46,6 +47,10 @@ final class Housekeeper {
 
     private static final Duration RESCAN = Duration.ofSeconds(30);
     private static final Duration LONGEST_EXPIRY_PERIOD = Duration.ofMinutes(10);
+
+    /** An audit reads the key pages of the bases once, however many commits it covers. */
+    private static final Duration LONGEST_AUDIT_PERIOD = Duration.ofMinutes(1);
+
     private static final Duration STOP_CHECK = Duration.ofMillis(100);
 
     /** Results are committed together, unless that keeps the first waiting this long. */
@@ -59,6 +64,7 @@ final class Housekeeper {
     private final Set<String> tables = ConcurrentHashMap.newKeySet();
     private final Map<String, Rereads> rereads = new ConcurrentHashMap<>();
     private final Map<String, Instant> expiredAt = new HashMap<>();
+    private final Map<String, Instant> auditedAt = new HashMap<>();
     private final LongAdder compactions = new LongAdder();
     private final LongAdder compactionFailures = new LongAdder();
     private final LongAdder expiryFailures = new LongAdder();
@@ -75,7 +81,7 @@ final class Housekeeper {
         this.job = job;
         minor = new ChoreThread("minor-" + index, SWEEP, this::tables, table -> compact(table, Compaction.Kind.MINOR));
         major = new ChoreThread("major-" + index, SWEEP, this::tables, table -> compact(table, Compaction.Kind.MAJOR));
-        expiry = new ChoreThread("expiry-" + index, SWEEP, this::tables, this::expire);
+        expiry = new ChoreThread("expiry-" + index, SWEEP, this::tables, this::auditAndExpire);
     }
 
     void start(MetricGroup metrics) {
@@ -204,19 +210,41 @@ final class Housekeeper {
         }
     }
 
+    /** An audit reads history, so it runs before expiry and on the same thread. One that fails does not stop expiry. */
+    private boolean auditAndExpire(String table) {
+        if (Slots.of(table, subtasks) != index) {
+            return true;
+        }
+        boolean audited = audit(table);
+        return (stopped || expire(table)) && audited;
+    }
+
+    private boolean audit(String table) {
+        return attempt(table, "Auditing", compactionFailures, () -> {
+            Log log = logs.get(table);
+            Instant now = Instant.now();
+            Instant last = auditedAt.getOrDefault(table, Instant.EPOCH);
+            if (Audit.isDue(log.cached()) && now.isAfter(last.plus(period(log, LONGEST_AUDIT_PERIOD)))) {
+                Audit.run(log);
+                auditedAt.put(table, now);
+            }
+        });
+    }
+
     /** History is dropped in steps of a tenth of what is kept. */
+    private static Duration period(Log log, Duration longest) {
+        return Collections.min(List.of(log.cached().options().retention().dividedBy(10), longest));
+    }
+
     private boolean expire(String table) {
-        return Slots.of(table, subtasks) != index
-                || attempt(table, "Expiring", expiryFailures, () -> {
-                    Log log = logs.get(table);
-                    Duration period = Collections.min(
-                            List.of(log.cached().options().retention().dividedBy(10), LONGEST_EXPIRY_PERIOD));
-                    Instant last = expiredAt.computeIfAbsent(table, unused -> Instant.now());
-                    if (Instant.now().isAfter(last.plus(period))
-                            && !Expiry.of(log).run().more()) {
-                        expiredAt.put(table, Instant.now());
-                    }
-                });
+        return attempt(table, "Expiring", expiryFailures, () -> {
+            Log log = logs.get(table);
+            Instant last = expiredAt.computeIfAbsent(table, unused -> Instant.now());
+            if (Instant.now().isAfter(last.plus(period(log, LONGEST_EXPIRY_PERIOD)))
+                    && !Expiry.of(log).run().more()) {
+                expiredAt.put(table, Instant.now());
+            }
+        });
     }
 
     /** Nothing that housekeeping throws may reach the job, or end the thread. */

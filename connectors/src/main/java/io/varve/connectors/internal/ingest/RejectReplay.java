@@ -10,6 +10,7 @@ import io.varve.connectors.internal.decode.Destination;
 import io.varve.connectors.internal.decode.Message;
 import io.varve.error.ConflictException;
 import io.varve.internal.change.KeyCodec;
+import io.varve.internal.compaction.Audit;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.delta.Rejects;
 import io.varve.internal.encoding.ByteSink;
@@ -197,7 +198,7 @@ public final class RejectReplay {
                                 "%s changed while its rejects were replayed. Nothing is lost: run the command again."
                                         .formatted(log.storage().location()));
                     }
-                    return Edit.of(Edit.Kind.WRITE)
+                    return Audit.schedule(base, deltas, Edit.of(Edit.Kind.WRITE))
                             .add(Write.placed(
                                     deltas, base.version() + 1, log.clock().millis()))
                             .add(remaining)

@@ -8,6 +8,7 @@ import io.varve.error.InvalidInputException;
 import io.varve.error.StorageException;
 import io.varve.error.UnsupportedFeatureException;
 import io.varve.error.VarveException;
+import io.varve.internal.compaction.Audit;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
@@ -23,9 +24,13 @@ import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Commits each layer's tables, turn by turn. Flink makes one in every subtask, and new layers reach only the first. */
 final class LayerCommitter implements Committer<Layer> {
+    private static final Logger LOG = LoggerFactory.getLogger(LayerCommitter.class);
+
     private final Contract contract;
     private final LiveJob job;
     private final @Nullable Scope housekeeping;
@@ -77,7 +82,7 @@ final class LayerCommitter implements Committer<Layer> {
         }
         if (layer.last() && housekeeping != null) {
             try {
-                foldCopyOnWriteTables(housekeeping);
+                finishTables(housekeeping);
             } catch (StorageException failure) {
                 // An endless job restarts without limit, so once it is asked to stop it would never end.
                 throw job.stopping()
@@ -96,8 +101,11 @@ final class LayerCommitter implements Committer<Layer> {
         }
     }
 
-    /** No operator is left to do it, and readers see nothing new until it is done, also of an earlier run's commits. */
-    private void foldCopyOnWriteTables(Scope scope) {
+    /**
+     * Does the housekeeping that cannot wait for another job, also for an earlier run's commits, since no operator is left
+     * to do it. Readers of a copy-on-write table see nothing new until it is folded.
+     */
+    private void finishTables(Scope scope) {
         for (Storage table : Warehouse.tablesAt(Storages.open(scope.location()))) {
             Log log;
             try {
@@ -108,6 +116,21 @@ final class LayerCommitter implements Committer<Layer> {
             if (log.cached().options().copyOnWrite() && scope.includes(log.cached())) {
                 Compactor.foldThrough(log, log.latest().version());
             }
+            if (!job.stopping() && scope.includes(log.cached())) {
+                audit(log);
+            }
+        }
+    }
+
+    private static void audit(Log log) {
+        try {
+            Audit.run(log);
+        } catch (VarveException failure) {
+            LOG.warn(
+                    "The changes to {} are committed, but its notices may be incomplete until `varve compact` or the"
+                            + " next job has audited them. {}",
+                    log.storage().location(),
+                    failure.getMessage());
         }
     }
 
