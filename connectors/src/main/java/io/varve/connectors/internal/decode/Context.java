@@ -9,6 +9,7 @@ import io.varve.connectors.internal.decode.value.Rules.DecimalStrings;
 import io.varve.schema.Column;
 import java.util.Base64;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,9 @@ final class Context {
     final @Nullable Placeholder placeholder;
     final Input input = new Input();
     final Map<Counter, Long> counts = new EnumMap<>(Counter.class);
+
+    /** By the table's location, since several sources may share one table. */
+    final Map<String, KeyChanges> keyChanges = new HashMap<>();
 
     /** Counts the calls of {@link Decoder#refresh}. */
     int refreshes;

@@ -38,6 +38,7 @@ final class EvolvingTable {
     private final Context context;
     private @Nullable Log log;
     private @Nullable ChangeWriter writer;
+    private @Nullable KeyChanges keyChanges;
     private int refreshes = -1;
     private long unavailableValues;
 
@@ -66,7 +67,7 @@ final class EvolvingTable {
     void write(Op op, Message message, Changes<?> out) {
         if (writer != null && refreshes == context.refreshes) {
             try {
-                note(writer.write(op, message, out), message);
+                note(writeWith(writer, op, message, out), message);
                 return;
             } catch (Outgrown | Unreadable obstacle) {
                 // Either may only mean that the table has changed since it was read.
@@ -128,7 +129,24 @@ final class EvolvingTable {
         out.dropChanges();
         context.input.clear();
         event.reread(message.key, message.value);
-        return with.write(op, message, out);
+        return writeWith(with, op, message, out);
+    }
+
+    private @Nullable Counter writeWith(ChangeWriter with, Op op, Message message, Changes<?> out) {
+        Counter noted = with.write(op, message, out);
+        // An update lacks values only if it changes the key. It has then become one delete and one upsert.
+        boolean completed = noted == Counter.UNAVAILABLE_VALUES
+                && op == Op.UPDATE
+                && log != null
+                && keyChanges().complete(log, with.layout(), message, out);
+        return completed ? null : noted;
+    }
+
+    private KeyChanges keyChanges() {
+        if (keyChanges == null) {
+            keyChanges = context.keyChanges.computeIfAbsent(storage.location(), unused -> new KeyChanges());
+        }
+        return keyChanges;
     }
 
     private ChangeWriter draft(Snapshot base, List<Alteration> planned) {
@@ -194,13 +212,14 @@ final class EvolvingTable {
     }
 
     private void note(@Nullable Counter counter, Message message) {
+        keyChanges().noteDecoded(message);
         if (counter != null) {
             context.count(counter);
         }
         if (counter == Counter.UNAVAILABLE_VALUES && Long.bitCount(++unavailableValues) == 1) {
             LOG.warn(
                     "A new key of {} came without a value that the source left unchanged, so that column is null"
-                            + " (topic {}, partition {}, offset {}; {} so far). REPLICA IDENTITY FULL prevents this.",
+                            + " (topic {}, partition {}, offset {}; {} so far). To prevent this, have the source log every column of an update (REPLICA IDENTITY FULL in PostgreSQL).",
                     source,
                     message.topic(),
                     message.partition(),

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSource;
 import io.varve.internal.log.Log;
+import io.varve.internal.log.TopicProgress;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.Warehouse;
@@ -161,6 +162,19 @@ final class Lake {
         ByteSource in = new ByteSource().reset(changes.array(), changes.offset(index));
         changes.layout().skipKey(in);
         return in.readByte() == ChangeLayout.DELETE;
+    }
+
+    /** Commits {@code t} with its offset, as a job does that stops at the last message. That message is sent next. */
+    void stopAtLastMessage(int... otherPartitions) {
+        Folder folder = folder("t");
+        Log log = Log.open(folder.storage);
+        Map<Integer, Long> to = new TreeMap<>(Map.of(3, --offset));
+        IntStream.of(otherPartitions).forEach(partition -> to.put(partition, 0L));
+        TopicProgress progress =
+                new TopicProgress(TOPIC, "id", log.cached().position(TOPIC).offsets(), to, Map.of());
+        Write.of(folder.writer == null ? List.of() : folder.writer.flush())
+                .consuming("job", 0, List.of(progress))
+                .commit(log);
     }
 
     /** Commits, and scans. */
