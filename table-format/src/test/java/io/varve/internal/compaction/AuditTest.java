@@ -101,7 +101,7 @@ class AuditTest {
             long late = 0;
             for (int step = 0; step < 300; step++) {
                 int id = random.nextInt(12);
-                long seq = step / 2 + random.nextInt(25);
+                long seq = step / 2L + random.nextInt(25);
                 int kind = random.nextInt(4);
                 String note = kind == 1 ? "n" + step : null;
                 if (kind == 0) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.varve.internal.compaction.Audit;
 import io.varve.internal.log.Log;
 import io.varve.schema.Column;
 import io.varve.schema.Row;
@@ -78,6 +79,9 @@ class CapturesTest {
                             .map(row ->
                                     rowOf(columns, column -> Reference.printed(column.type(), row.get(column.name()))))
                             .toList());
+            Log log = Log.open(restarted.folder(table.getKey()).storage());
+            Audit.run(log);
+            assertThat(log.cached().alerts().notices()).as(table.getKey()).isEmpty();
         }
     }
 

@@ -2,6 +2,8 @@ package io.varve.connectors.internal.decode;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.varve.internal.compaction.Audit;
+import io.varve.internal.log.Log;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -94,6 +96,20 @@ class KeyChangesTest {
         lake.table("t").newWriter().upsert(1, "a", "b").commit();
         assertThat(lake.reject(null, MOVE)).contains("no offsets yet", "varve sql");
         assertThat(lake.rows()).containsExactly("1|a|b");
+    }
+
+    @Test
+    void debeziumsDeleteAndCreateLeaveANotice() {
+        Lake lake = new Lake(folder, Format.DEBEZIUM_JSON, "unavailable-value", "?").create("id INT, v STRING");
+        lake.send(null, "{'op':'c','after':{'id':1,'v':'large'}}");
+        lake.send(null, "{'op':'d','before':{'id':1}}");
+        lake.send(null, "{'op':'c','after':{'id':2,'v':'?'}}");
+        assertThat(lake.rows()).containsExactly("2|null");
+        Log log = Log.open(lake.folder("t").storage());
+        Audit.run(log);
+        assertThat(log.cached().alerts().notices())
+                .map(notice -> notice.kind() + " " + notice.count())
+                .containsExactly("missing-values 1");
     }
 
     @Test
