@@ -1,5 +1,16 @@
 package io.varve.jobs;
 
+import io.varve.internal.log.Edit;
+import io.varve.internal.log.FileCodec;
+import java.util.function.Function;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.LogFiles;
+import java.util.Map;
+import io.varve.internal.log.OffsetCodec;
+import java.util.Set;
+import java.util.TreeSet;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -43,8 +54,50 @@ class ArchitectureTest {
         slices().matching("io.varve.(**)").should().beFreeOfCycles().check(CLASSES);
     }
 
+    /** The packages of {@code table-format} that each package of the other modules may use, besides the public ones. */
+    private static final Map<String, String> MAY_USE = Map.ofEntries(
+);
+
     @Test
-    void onlyTheDemoKnowsTheBroker() {
+    void otherModulesUseOnlyThePartsOfTheTableFormatThatTheyAreGiven() {
+        Set<String> beyond = new TreeSet<>();
+        for (JavaClass user : CLASSES.that(resideInAnyPackage("io.varve.connectors..", "io.varve.jobs.."))) {
+            String part = user.getPackageName().replaceAll("^io\\.varve\\.|internal\\.|(?<=decode)\\..*", "");
+            List<String> allowed = List.of(MAY_USE.getOrDefault(part, "").split(" "));
+            user.getDirectDependenciesFromSelf().stream()
+                    .map(dependency -> dependency.getTargetClass().getBaseComponentType().getPackageName())
+                    .filter(used -> used.startsWith("io.varve.internal."))
+                    .map(used -> used.substring("io.varve.internal.".length()))
+                    .filter(used -> !allowed.contains(used))
+                    .forEach(used -> beyond.add(part + " " + used));
+        }
+        assertThat(beyond).isEmpty();
+    }
+
+    @Test
+    void onlyTheTableFormatWritesTheLog() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("io.varve.connectors..", "io.varve.jobs..")
+                .should()
+                .dependOnClassesThat(belongToAnyOf(Edit.Builder.class, LogFiles.class, FileCodec.class, OffsetCodec.class))
+                .orShould()
+                .callMethod(Log.class, "commit", Function.class)
+                .check(CLASSES);
+    }
+
+    @Test
+    void onePackageHasAllOfKafkasClients() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("io.varve.connectors.internal.kafka", "io.varve.jobs.demo")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.apache.kafka.clients..", "org.apache.kafka.common.errors..")
+                .check(CLASSES);
+    }
+
+    @Test void onlyTheDemoKnowsTheBroker() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("io.varve.jobs.demo")

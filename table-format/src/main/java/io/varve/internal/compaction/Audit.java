@@ -33,15 +33,12 @@ import java.util.stream.Stream;
  * order-by. A writer cannot know either, since it never reads the table. So a commit that may hold such changes marks
  * an audit as due, and the audit later folds the deltas as they were written over the version before them.
  *
- * <p>The notices and the move of the mark are one commit, so each write is counted once, however many audits run or
+ * <p>The notices and the note of how far the audit got are one commit, so each write is counted once, however many audits run or
  * crash. Compactions play no part. Writes that expire before an audit reads them are not counted.
  */
 public final class Audit {
     public static final String MISSING_VALUES = "missing-values";
     public static final String LATE_CHANGES = "late-changes";
-
-    /** The mark is kept as the sequence number of this stream: the first version that waits for an audit. */
-    private static final String STREAM = "varve-audit";
 
     private static final long NOT_DUE = 0;
 
@@ -75,7 +72,7 @@ public final class Audit {
 
     /** Marks an audit as due in {@code edit}, if the files that it adds on top of {@code base} need one. */
     public static Edit.Builder schedule(Snapshot base, List<DataFile> added, Edit.Builder edit) {
-        return !isDue(base) && needsAudit(base.schema(), added) ? edit.stream(STREAM, base.version() + 1) : edit;
+        return !isDue(base) && needsAudit(base.schema(), added) ? edit.stream(Snapshot.AUDIT_STREAM, base.version() + 1) : edit;
     }
 
     private static boolean needsAudit(Schema schema, List<DataFile> files) {
@@ -85,17 +82,17 @@ public final class Audit {
     }
 
     public static boolean isDue(Snapshot snapshot) {
-        return mark(snapshot) != NOT_DUE;
+        return dueFrom(snapshot) != NOT_DUE;
     }
 
-    private static long mark(Snapshot snapshot) {
-        return snapshot.streams().getOrDefault(STREAM, NOT_DUE);
+    private static long dueFrom(Snapshot snapshot) {
+        return snapshot.streams().getOrDefault(Snapshot.AUDIT_STREAM, NOT_DUE);
     }
 
     /** Audits the writes up to the version that {@code log} has seen last. If none is due, it makes no request. */
     public static void run(Log log) {
         long last = log.cached().version();
-        while (isDue(log.cached()) && mark(log.cached()) <= last) {
+        while (isDue(log.cached()) && dueFrom(log.cached()) <= last) {
             Snapshot newest = log.latest();
             if (isDue(newest)) {
                 new Audit(log, newest).advance(newest);
@@ -103,9 +100,9 @@ public final class Audit {
         }
     }
 
-    /** Audits from the mark on. It ends at a restore or an overwrite, since the writes after that met other rows. */
+    /** Audits from the first version that waits. It ends at a restore or an overwrite, since the writes after that met other rows. */
     private void advance(Snapshot newest) {
-        Snapshot before = log.at(Math.max(mark(newest) - 1, log.oldestVersion()));
+        Snapshot before = log.at(Math.max(dueFrom(newest) - 1, log.oldestVersion()));
         List<Commit> commits = new ArrayList<>();
         log.read(before.version() + 1, newest.version(), commits::add);
         Map<Bucket, List<DataFile>> written = new TreeMap<>();
@@ -128,7 +125,7 @@ public final class Audit {
                 count(before.files(bucket), BucketFiles.of(deltas, 0));
             }
         });
-        commit(mark(newest), through);
+        commit(dueFrom(newest), through);
     }
 
     private void count(BucketFiles before, BucketFiles written) {
@@ -161,14 +158,14 @@ public final class Audit {
         }
     }
 
-    /** Commits nothing if another audit has moved the mark in the meantime. */
+    /** Commits nothing if another audit has come first. */
     private void commit(long from, long through) {
         log.commit(base -> {
-            if (mark(base) != from) {
+            if (dueFrom(base) != from) {
                 return null;
             }
             Edit.Builder edit =
-                    Edit.of(Edit.Kind.COMPACT).stream(STREAM, through == base.version() ? NOT_DUE : through + 1);
+                    Edit.of(Edit.Kind.COMPACT).stream(Snapshot.AUDIT_STREAM, through == base.version() ? NOT_DUE : through + 1);
             if (missing.count > 0) {
                 edit.notice(notice(
                         MISSING_VALUES,

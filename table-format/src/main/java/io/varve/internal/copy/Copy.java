@@ -92,7 +92,7 @@ public final class Copy implements AutoCloseable {
             transfers.addAll(table.begin());
         }
         if (!names.equals(ONE_TABLE)) {
-            // A table that was made meanwhile may have messages that a low-water mark has passed.
+            // A table that was made meanwhile may have messages that a topic's mark has passed.
             List<String> late = new ArrayList<>(names());
             late.removeIf(name -> names.contains(name) || Warehouse.isMark(name));
             for (TableCopy table : inspect(late)) {

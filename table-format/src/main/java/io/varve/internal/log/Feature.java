@@ -15,6 +15,8 @@ enum Feature {
     BOOKMARKS(Need.NOTHING),
     /** Notices and stops. */
     ALERTS(Need.NOTHING),
+/** The version from which writes wait for an audit. */
+AUDIT(Need.NOTHING),
     /** A topic's mark lists its source tables. A writer that did not extend the list would make it false. */
     COVERAGE(Need.WRITE),
     /** The table's files are being deleted. */
@@ -45,7 +47,8 @@ enum Feature {
                         || edit.positions().values().stream()
                                 .anyMatch(topic -> !topic.bookmarks().isEmpty());
             case ALERTS -> edit.alerts() != null || !edit.notices().isEmpty();
-            case COVERAGE -> edit.positions().values().stream().anyMatch(topic -> topic.coverage() != null);
+            case AUDIT -> edit.streams().containsKey(Snapshot.AUDIT_STREAM);
+case COVERAGE -> edit.positions().values().stream().anyMatch(topic -> topic.coverage() != null);
         };
     }
 

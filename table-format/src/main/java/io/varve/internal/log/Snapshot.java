@@ -41,7 +41,10 @@ public record Snapshot(
         SortedMap<Bucket, BucketFiles> buckets,
         List<DataFile> rejects,
         Alerts alerts) {
-    /** What commit 0 applies to. */
+    /** The stream whose sequence number is the first version that waits for an audit, or 0 if none does. */
+public static final String AUDIT_STREAM = "varve-audit";
+
+/** What commit 0 applies to. */
     static final Snapshot NOTHING = new Snapshot(
             -1,
             "",

@@ -219,7 +219,7 @@ final class EvolvingTable {
         if (counter == Counter.UNAVAILABLE_VALUES && Long.bitCount(++unavailableValues) == 1) {
             LOG.warn(
                     "A new key of {} came without a value that the source left unchanged, so that column is null"
-                            + " (topic {}, partition {}, offset {}; {} so far). To prevent this, have the source log every column of an update (REPLICA IDENTITY FULL in PostgreSQL).",
+                            + " (topic {}, partition {}, offset {}; {} so far). To prevent this, have the source" + " log every column of an update (REPLICA IDENTITY FULL in PostgreSQL).",
                     source,
                     message.topic(),
                     message.partition(),
