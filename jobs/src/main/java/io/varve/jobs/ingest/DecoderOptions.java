@@ -1,8 +1,8 @@
 package io.varve.jobs.ingest;
 
 import io.varve.connectors.internal.decode.DecoderSettings;
+import io.varve.connectors.internal.sql.Names;
 import io.varve.jobs.console.Converters;
-import io.varve.jobs.syntax.Names;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

@@ -1,9 +1,9 @@
 package io.varve.jobs.ingest;
 
 import io.varve.connectors.internal.decode.DecoderSettings;
+import io.varve.connectors.internal.sql.Names;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.TableOptions;
-import io.varve.jobs.syntax.Names;
 import io.varve.schema.TableDefinition;
 import java.util.LinkedHashMap;
 import java.util.List;

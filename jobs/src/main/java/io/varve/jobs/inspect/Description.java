@@ -1,13 +1,12 @@
 package io.varve.jobs.inspect;
 
-import io.varve.internal.change.PartitionField;
+import io.varve.connectors.internal.sql.Names;
 import io.varve.internal.compaction.CompactionFailure;
 import io.varve.internal.history.ConsumerState;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.warehouse.Health;
 import io.varve.internal.warehouse.Health.BucketHealth;
 import io.varve.schema.Column;
-import io.varve.schema.Partition;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,12 +35,7 @@ record Description(
     }
 
     List<String> partitions() {
-        return health.snapshot().partitions().stream().map(this::partition).toList();
-    }
-
-    private String partition(PartitionField field) {
-        String column = health.snapshot().schema().column(field.columnId()).name();
-        return new Partition(field.transform(), column, field.width()).toString();
+        return Names.partitionsOf(health.snapshot(), name -> name);
     }
 
     /** For programs. Fields are only ever added. */

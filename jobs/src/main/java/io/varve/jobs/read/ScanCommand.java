@@ -1,5 +1,6 @@
 package io.varve.jobs.read;
 
+import io.varve.connectors.internal.sql.Names;
 import io.varve.internal.encoding.Batch;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.read.Filter;
@@ -9,7 +10,6 @@ import io.varve.internal.read.Splits;
 import io.varve.internal.read.TableReader;
 import io.varve.jobs.output.OutputOptions;
 import io.varve.jobs.output.RowWriter;
-import io.varve.jobs.syntax.Names;
 import io.varve.jobs.table.TableCommand;
 import io.varve.schema.Column;
 import java.io.IOException;

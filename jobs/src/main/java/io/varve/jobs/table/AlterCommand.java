@@ -1,8 +1,8 @@
 package io.varve.jobs.table;
 
+import io.varve.connectors.internal.sql.Names;
 import io.varve.internal.log.Alterations;
 import io.varve.jobs.syntax.ColumnSyntax;
-import io.varve.jobs.syntax.Names;
 import io.varve.schema.Alteration;
 import io.varve.table.Table;
 import io.varve.table.View;

@@ -1,11 +1,11 @@
 package io.varve.jobs.table;
 
+import io.varve.connectors.internal.sql.Names;
 import io.varve.error.UnknownOutcomeException;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storage;
 import io.varve.jobs.console.Amounts;
 import io.varve.jobs.syntax.ColumnSyntax;
-import io.varve.jobs.syntax.Names;
 import io.varve.schema.TableDefinition;
 import java.nio.file.FileSystemException;
 import java.util.LinkedHashMap;

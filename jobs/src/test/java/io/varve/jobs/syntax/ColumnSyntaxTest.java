@@ -3,6 +3,7 @@ package io.varve.jobs.syntax;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.varve.connectors.internal.sql.Names;
 import io.varve.error.InvalidInputException;
 import io.varve.schema.Column;
 import java.time.Duration;
@@ -58,9 +59,12 @@ class ColumnSyntaxTest {
     @Test
     void namesNeedBackticksOnlyAroundSeparators() {
         assertThat(Names.list(" order id , `a,b`,`c``d`,")).containsExactly("order id", "a,b", "c`d");
-        assertThat(Names.partitions("Day(`made at`), region, truncate(10, id), truncate(code,2)"))
+        assertThat(Names.partitions(
+                        "Day(`made at`), region, truncate(10, id), truncate(code,2), hours(t), year(y, 0),"))
                 .map(Object::toString)
-                .containsExactly("day(made at)", "region", "truncate(id, 10)", "truncate(code, 2)");
+                .containsExactly(
+                        "day(made at)", "region", "truncate(id, 10)", "truncate(code, 2)", "hour(t)", "year(y)");
+        assertThat(Names.partitions("")).isEmpty();
         assertThatThrownBy(() -> Names.partitions("week(at)")).hasMessageContaining("month(c)");
     }
 

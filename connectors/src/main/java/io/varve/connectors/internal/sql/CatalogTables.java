@@ -73,7 +73,7 @@ final class CatalogTables {
         options.put(SqlOptions.BUCKETS.key(), Integer.toString(snapshot.bucketCount()));
         schema.orderBy().ifPresent(column -> options.put(SqlOptions.ORDER_BY.key(), column.name()));
         if (!snapshot.partitions().isEmpty()) {
-            options.put(SqlOptions.PARTITION_BY.key(), PartitionSyntax.of(snapshot));
+            options.put(SqlOptions.PARTITION_BY.key(), String.join(", ", Names.partitionsOf(snapshot, Names::quoted)));
         }
         return options;
     }
@@ -99,7 +99,7 @@ final class CatalogTables {
         }
         List<Partition> partitions = new ArrayList<>();
         table.getPartitionKeys().forEach(name -> partitions.add(Partition.of(Partition.Transform.IDENTITY, name)));
-        settings.getOptional(SqlOptions.PARTITION_BY).ifPresent(text -> partitions.addAll(PartitionSyntax.parse(text)));
+        settings.getOptional(SqlOptions.PARTITION_BY).ifPresent(text -> partitions.addAll(Names.partitions(text)));
         Map<String, String> options = new HashMap<>(table.getOptions());
         options.keySet().removeAll(SqlOptions.FIXED);
         return new TableDefinition(

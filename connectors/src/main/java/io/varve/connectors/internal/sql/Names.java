@@ -1,11 +1,13 @@
-package io.varve.jobs.syntax;
+package io.varve.connectors.internal.sql;
 
 import io.varve.error.InvalidInputException;
+import io.varve.internal.log.Snapshot;
 import io.varve.schema.Partition;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -33,9 +35,28 @@ public final class Names {
                 : name;
     }
 
-    /** Reads {@code day(created), region, truncate(id, 1000)}. */
+    /** The name in a form that is read back unchanged. */
+    static String quoted(String name) {
+        return name.matches("\\w+") ? name : "`" + name.replace("`", "``") + "`";
+    }
+
+    /** The text of each of a table's partition levels, with its column written as {@code spelling} gives it. */
+    public static List<String> partitionsOf(Snapshot snapshot, UnaryOperator<String> spelling) {
+        return snapshot.partitions().stream()
+                .map(level -> new Partition(
+                        level.transform(),
+                        spelling.apply(
+                                snapshot.schema().column(level.columnId()).name()),
+                        level.width()))
+                .map(Partition::toString)
+                .toList();
+    }
+
+    /** Reads {@code day(created), region, truncate(id, 1000)}. Empty text stands for no partitions. */
     public static List<Partition> partitions(String text) {
-        return parts(text, ',').stream().map(Names::partition).toList();
+        return text.isEmpty()
+                ? List.of()
+                : parts(text, ',').stream().map(Names::partition).toList();
     }
 
     private static Partition partition(String text) {
@@ -45,23 +66,19 @@ public final class Names {
         }
         String name = call.group(1).toUpperCase(Locale.ROOT);
         List<String> arguments = parts(call.group(2), ',');
-        if (name.equals("TRUNCATE") && arguments.size() == 2) {
-            // Iceberg's Spark syntax has the width first.
-            int widthAt = WIDTH.matcher(arguments.get(1)).matches() ? 1 : 0;
-            if (WIDTH.matcher(arguments.get(widthAt)).matches()) {
-                return new Partition(
-                        Partition.Transform.TRUNCATE,
-                        one(arguments.get(1 - widthAt)),
-                        Integer.parseInt(arguments.get(widthAt)));
-            }
-        }
+        // Iceberg's Spark syntax has the width first.
+        int widthAt = arguments.size() == 2 && WIDTH.matcher(arguments.get(1)).matches() ? 1 : 0;
+        int width =
+                arguments.size() == 2 && WIDTH.matcher(arguments.get(widthAt)).matches()
+                        ? Integer.parseInt(arguments.remove(widthAt))
+                        : 0;
         return Arrays.stream(Partition.Transform.values())
                 .filter(transform ->
                         arguments.size() == 1 && (name.equals(transform.name()) || name.equals(transform.name() + "S")))
-                .map(transform -> Partition.of(transform, one(arguments.get(0))))
+                .map(transform -> new Partition(transform, one(arguments.get(0)), width))
                 .findFirst()
-                .orElseThrow(() -> new InvalidInputException("'" + text + "' is not a partition. Write a key column, or"
-                        + " year(c), month(c), day(c), hour(c) or truncate(c, width)."));
+                .orElseThrow(() -> new InvalidInputException("'" + text + "' is not a partition. In partition-by, write"
+                        + " a key column, or year(c), month(c), day(c), hour(c) or truncate(c, width)."));
     }
 
     /** Splits outside backticks and parentheses. */
