@@ -3,6 +3,7 @@ package io.varve.internal.write;
 import io.varve.error.ConflictException;
 import io.varve.error.VersionExpiredException;
 import io.varve.internal.change.Bucket;
+import io.varve.internal.change.Change;
 import io.varve.internal.change.KeyCodec;
 import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.ReadContext;
@@ -16,16 +17,17 @@ import io.varve.internal.merge.Runs;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** Checks that no write since a version touched the keys that some uncommitted deltas hold. */
-final class KeyConflicts {
+/** Finds the writes since a version that touched the keys which some uncommitted deltas hold. */
+public final class KeyConflicts {
     private final Log log;
     private final Map<Bucket, List<DataFile>> ours;
     private final long readVersion;
     private long checkedThrough;
 
-    KeyConflicts(Log log, List<DataFile> files, long readVersion) {
+    public KeyConflicts(Log log, List<DataFile> files, long readVersion) {
         this.log = log;
         this.readVersion = readVersion;
         ours = byBucket(Write.placed(files, 1, 0));
@@ -38,36 +40,48 @@ final class KeyConflicts {
                 .collect(Collectors.groupingBy(DataFile::bucket));
     }
 
-    void requireNone(Snapshot base) {
+    /** @param readBasesOnly whether the writer's reading left out the deltas that were not yet compacted */
+    void requireNone(Snapshot base, boolean readBasesOnly) {
         if (base.horizon().replacedAt() > readVersion) {
             throw conflict("the table was restored or overwritten");
         }
-        List<DataFile> written = new ArrayList<>();
+        Consumer<Change> refuse = change -> {
+            throw conflict("another write changed the row with key "
+                    + new KeyCodec(base.schema().key()).toValues(change.key.toArray()));
+        };
         try {
-            if (checkedThrough == readVersion && base.options().copyOnWrite()) {
-                // The reader saw only what had been compacted.
-                written.addAll(log.at(readVersion).files());
+            if (readBasesOnly && checkedThrough == readVersion) {
+                visitShared(base, log.at(readVersion).files(), refuse);
             }
-            log.read(
-                    checkedThrough + 1,
-                    base.version(),
-                    commit -> written.addAll(
-                            commit.edit().kind() == Edit.Kind.WRITE
-                                    ? commit.edit().added()
-                                    : List.of()));
+            visitUpTo(base, refuse);
         } catch (VersionExpiredException expired) {
             throw conflict("the history that would show its conflicts has expired");
         }
-        ReadContext context = ReadContext.of(log.storage(), base);
-        byBucket(written).forEach((bucket, theirs) -> {
-            if (ours.containsKey(bucket)) {
-                requireDisjoint(context, ours.get(bucket), theirs);
-            }
-        });
+    }
+
+    /** Visits each change to one of our keys that was written since the last call. Its stamp is its version. */
+    public void visitUpTo(Snapshot base, Consumer<Change> visitor) {
+        List<DataFile> written = new ArrayList<>();
+        log.read(
+                checkedThrough + 1,
+                base.version(),
+                commit -> written.addAll(
+                        commit.edit().kind() == Edit.Kind.WRITE ? commit.edit().added() : List.of()));
+        visitShared(base, written, visitor);
         checkedThrough = base.version();
     }
 
-    private void requireDisjoint(ReadContext context, List<DataFile> own, List<DataFile> theirs) {
+    private void visitShared(Snapshot base, List<DataFile> written, Consumer<Change> visitor) {
+        ReadContext context = ReadContext.of(log.storage(), base);
+        byBucket(written).forEach((bucket, theirs) -> {
+            if (ours.containsKey(bucket)) {
+                visitShared(context, ours.get(bucket), theirs, visitor);
+            }
+        });
+    }
+
+    private static void visitShared(
+            ReadContext context, List<DataFile> own, List<DataFile> theirs, Consumer<Change> visitor) {
         try (Runs left = new Runs(context, BucketFiles.of(own, 0), KeyRange.ALL);
                 Runs right = new Runs(context, BucketFiles.of(theirs, 0), KeyRange.ALL)) {
             Merge mine = left.merge();
@@ -75,9 +89,7 @@ final class KeyConflicts {
             while (mine.valid() && others.valid()) {
                 int order = mine.change().key.compare(others.change().key);
                 if (order == 0) {
-                    throw conflict("another write changed the row with key "
-                            + new KeyCodec(context.layout().key())
-                                    .toValues(mine.change().key.toArray()));
+                    visitor.accept(others.change());
                 }
                 (order < 0 ? mine : others).next();
             }

@@ -29,6 +29,8 @@ public final class Write {
     private @Nullable String streamId;
     private long sequence;
     private OptionalLong readVersion = OptionalLong.empty();
+    private List<DataFile> replayed = List.of();
+    private List<DataFile> stillRejected = List.of();
 
     private Write(List<DataFile> files) {
         this.files = List.copyOf(files);
@@ -60,6 +62,13 @@ public final class Write {
         return this;
     }
 
+    /** Replaces reject files, if the table still has them all, by {@code remaining}, which keep the runs that they have. */
+    public Write replaying(List<DataFile> rejects, List<DataFile> remaining) {
+        replayed = rejects;
+        stillRejected = remaining;
+        return this;
+    }
+
     /** Replaces all the table's rows. For a copy-on-write table, {@link #commit} first compacts the new ones. */
     public Write overwriting() {
         kind = Edit.Kind.OVERWRITE;
@@ -82,7 +91,13 @@ public final class Write {
                         }
                         topics.forEach(progress -> requireContinues(log, base, progress));
                         if (conflicts != null) {
-                            conflicts.requireNone(base);
+                            // Unlike other readers of a copy-on-write table, a replay has looked at its deltas.
+                            conflicts.requireNone(base, base.options().copyOnWrite() && replayed.isEmpty());
+                        }
+                        if (!base.rejects().containsAll(replayed)) {
+                            throw new ConflictException(
+                                    "%s changed while its rejects were replayed. Nothing is lost: run the command again."
+                                            .formatted(log.storage().location()));
                         }
                         return edit(base, bases, log.clock().millis());
                     })
@@ -133,7 +148,7 @@ public final class Write {
             added.addAll(bases);
             bases.forEach(file -> edit.fold(file.bucket(), version));
         }
-        edit.add(added);
+        edit.add(added).add(stillRejected).remove(replayed);
         if (streamId != null) {
             edit.stream(streamId, sequence);
         }

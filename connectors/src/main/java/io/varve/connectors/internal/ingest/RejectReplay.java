@@ -8,20 +8,20 @@ import io.varve.connectors.internal.decode.Decoder;
 import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.decode.Destination;
 import io.varve.connectors.internal.decode.Message;
-import io.varve.error.ConflictException;
 import io.varve.internal.change.KeyCodec;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.delta.Rejects;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
 import io.varve.internal.log.DataFile;
-import io.varve.internal.log.Edit;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.log.TopicPosition;
+import io.varve.internal.write.KeyConflicts;
 import io.varve.internal.write.TableWriter;
 import io.varve.internal.write.Write;
 import io.varve.internal.write.WriteBuffer;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -76,7 +76,7 @@ public final class RejectReplay {
         final DataFile file;
         final Reject reject;
         final List<byte[]> changes = new ArrayList<>();
-        final List<KeyWatch.Key> keys = new ArrayList<>();
+        final List<ByteBuffer> keys = new ArrayList<>();
         int schemaId;
 
         @Nullable
@@ -163,8 +163,7 @@ public final class RejectReplay {
             new KeyCodec(changes.layout().key()).fromChange(new ByteSource().reset(change, 0), key);
             entry.schemaId = log.schema(changes.schemaId()).id();
             entry.changes.add(change);
-            entry.keys.add(new KeyWatch.Key(
-                    log.cached().router(entry.schemaId).route(change, 0), ByteBuffer.wrap(key.toArray())));
+            entry.keys.add(ByteBuffer.wrap(key.toArray()));
         }
         return entry;
     }
@@ -175,57 +174,58 @@ public final class RejectReplay {
     }
 
     private void commit(List<DataFile> files, List<Entry> entries) {
-        KeyWatch watch = new KeyWatch(log, files.get(0).run().firstVersion(), ownVersions);
-        if (mode == Mode.KEEP_NEWER_ROWS) {
-            entries.forEach(entry -> entry.keys.forEach(watch::add));
-            watch.readUpTo(log.latest());
-            entries.forEach(entry -> holdIfOvertaken(entry, watch));
+        Snapshot checked = log.latest();
+        List<DataFile> deltas = writeChanges(entries);
+        if (mode == Mode.KEEP_NEWER_ROWS && holdOvertaken(entries, deltas, files.get(0), checked)) {
+            delete(deltas);
+            deltas = writeChanges(entries);
         }
         List<DataFile> replaced = entries.stream()
                 .filter(Entry::leaves)
                 .map(entry -> entry.file)
                 .distinct()
                 .toList();
-        if (replaced.isEmpty()) {
-            return;
-        }
-        List<DataFile> deltas = writeChanges(entries);
-        List<DataFile> remaining = writeRemaining(replaced, entries);
-        Snapshot committed = log.commit(base -> {
-                    if (!base.rejects().containsAll(replaced) || isOvertakenSince(base, entries, watch)) {
-                        throw new ConflictException(
-                                "%s changed while its rejects were replayed. Nothing is lost: run the command again."
-                                        .formatted(log.storage().location()));
-                    }
-                    return Edit.of(Edit.Kind.WRITE)
-                            .add(Write.placed(
-                                    deltas, base.version() + 1, log.clock().millis()))
-                            .add(remaining)
-                            .remove(replaced)
-                            .build();
-                })
-                .snapshot();
-        ownVersions.add(committed.version());
-    }
-
-    private static void holdIfOvertaken(Entry entry, KeyWatch watch) {
-        long stored = entry.file.run().firstVersion();
-        long written = entry.keys.stream().mapToLong(watch::lastWrite).max().orElse(-1);
-        if (written >= stored) {
-            entry.outcome = Outcome.HELD;
-            entry.reason = "It was quarantined in version %s, and version %s may hold a newer change to its row."
-                    .formatted(stored, written);
+        if (!replaced.isEmpty()) {
+            Write write = Write.of(deltas).replaying(replaced, writeRemaining(replaced, entries));
+            ownVersions.add((mode == Mode.KEEP_NEWER_ROWS ? write.readAt(checked.version()) : write)
+                    .commit(log)
+                    .version());
         }
     }
 
-    private boolean isOvertakenSince(Snapshot base, List<Entry> entries, KeyWatch watch) {
-        if (mode != Mode.KEEP_NEWER_ROWS) {
-            return false;
+    /** Holds the entries whose rows may have changed since they were stored, and returns whether there are any. */
+    private boolean holdOvertaken(List<Entry> entries, List<DataFile> deltas, DataFile oldest, Snapshot base) {
+        // The log no longer shows which keys were written up to this version, so any of them may have been.
+        long unknown = Math.max(log.oldestVersion() - 1, base.horizon().replacedAt());
+        Map<ByteBuffer, Long> lastWrites = new HashMap<>();
+        new KeyConflicts(log, deltas, Math.max(unknown, oldest.run().firstVersion() - 1)).visitUpTo(base, change -> {
+            if (!ownVersions.contains(change.stamp)) {
+                lastWrites.merge(ByteBuffer.wrap(change.key.toArray()), change.stamp, Math::max);
+            }
+        });
+        for (Entry entry : entries) {
+            long stored = entry.file.run().firstVersion();
+            long written = entry.keys.stream()
+                    .mapToLong(key -> lastWrites.getOrDefault(key, unknown))
+                    .max()
+                    .orElse(-1);
+            if (written >= stored) {
+                entry.outcome = Outcome.HELD;
+                entry.reason = "It was quarantined in version %s, and version %s may hold a newer change to its row."
+                        .formatted(stored, written);
+            }
         }
-        watch.readUpTo(base);
-        List<Entry> leaving = entries.stream().filter(Entry::leaves).toList();
-        leaving.forEach(entry -> holdIfOvertaken(entry, watch));
-        return !leaving.stream().allMatch(Entry::leaves);
+        return entries.stream().anyMatch(entry -> entry.outcome == Outcome.HELD);
+    }
+
+    private void delete(List<DataFile> deltas) {
+        try {
+            for (DataFile delta : deltas) {
+                log.storage().delete(delta.path());
+            }
+        } catch (IOException failure) {
+            throw log.storage().failure("delete the changes of held rejects", failure);
+        }
     }
 
     private List<DataFile> writeChanges(List<Entry> entries) {
