@@ -26,7 +26,7 @@ public final class TableConsumer {
 
     /** The last version that was acknowledged; 0, the empty table, at first. */
     public long position() {
-        return consumers.find(name).map(ConsumerState::position).orElse(0L);
+        return consumers.position(name);
     }
 
     /**

@@ -1,7 +1,6 @@
 package io.varve.jobs.read;
 
 import io.varve.error.InvalidInputException;
-import io.varve.internal.history.ConsumerState;
 import io.varve.internal.history.Consumers;
 import io.varve.internal.log.Log;
 import io.varve.jobs.output.OutputOptions;
@@ -30,9 +29,6 @@ import picocli.CommandLine.Option;
         })
 public final class ChangesCommand extends TableCommand {
     private static final int POLL_MILLIS = 100;
-
-    /** A follower of a quiet table shows this often that it is alive, for the sake of its idle limit. */
-    private static final int POLLS_PER_HEARTBEAT = 50;
 
     @Option(
             names = "--from",
@@ -68,46 +64,35 @@ public final class ChangesCommand extends TableCommand {
     protected void run() throws InterruptedException {
         Log log = consumer == null ? openLog() : openLogToWrite();
         Table table = Table.open(location());
-        ConsumerState known =
-                consumer == null ? null : new Consumers(log).find(consumer).orElse(null);
-        long start = from != null ? References.version(log, from) : known != null ? known.position() : 0;
+        Consumers consumers = new Consumers(log);
+        long stored = consumer == null ? 0 : consumers.position(consumer);
+        long position = from == null ? stored : References.version(log, from);
         long end = to != null
                 ? References.version(log, to)
                 : follow ? Long.MAX_VALUE : log.latest().version();
-        long unfinished = known != null && known.position() == start ? known.pendingEnd() : start;
-        if (end < start) {
-            throw new InvalidInputException("A pull cannot go backwards, from version %s to %s.".formatted(start, end));
-        }
-        if (end < unfinished) {
+        if (end < position) {
             throw new InvalidInputException(
-                    "The consumer %s did not finish its pull up to version %s. Repeat that one first, without --to."
-                            .formatted(consumer, unfinished));
+                    "A pull cannot go backwards, from version %s to %s.".formatted(position, end));
+        }
+        if (consumer != null && position != stored) {
+            consumers.moveTo(consumer, position);
         }
         Future<?> stop = follow ? console().stopRequest() : new CompletableFuture<>();
-        long firstEnd = unfinished > start ? unfinished : follow ? nextEnd(log, start, end) : end;
-        deliver(log, table.pull(start, firstEnd), stop);
-        if (follow) {
-            follow(log, table, firstEnd, end, stop);
-        } else if (firstEnd < end) {
-            console()
-                    .say("That repeated an unfinished pull, up to version %s. Call again for the rest."
-                            .formatted(firstEnd));
-        }
-    }
-
-    private void follow(Log log, Table table, long start, long end, Future<?> stop) throws InterruptedException {
-        long position = start;
-        for (long polls = 1; position < end && !stop.isDone(); polls++) {
-            long next = nextEnd(log, position, end);
-            if (next > position) {
-                deliver(log, table.pull(position, next), stop);
-                position = next;
+        position = deliver(log, table, consumers, position, end, stop);
+        while (follow && position < end && !stop.isDone()) {
+            if (nextEnd(log, position, end) > position) {
+                position = deliver(log, table, consumers, position, end, stop);
                 continue;
             }
-            if (consumer != null && polls % POLLS_PER_HEARTBEAT == 0) {
-                new Consumers(log).moveTo(consumer, position);
+            if (consumer != null) {
+                consumers.keepAt(consumer, position, position);
             }
             Thread.sleep(POLL_MILLIS);
+        }
+        if (!follow && position < end) {
+            console()
+                    .say("That repeated an unfinished pull, up to version %s. Call again for the rest."
+                            .formatted(position));
         }
     }
 
@@ -119,13 +104,20 @@ public final class ChangesCommand extends TableCommand {
         return Math.min(Math.min(newest, end), position == 0 ? newest : position + 1);
     }
 
-    private void deliver(Log log, Pull pull, Future<?> stop) {
-        if (consumer != null) {
-            new Consumers(log).setRange(consumer, pull.from(), pull.to());
+    /** Prints the next range, or the one that the consumer did not finish, and returns the version at which it ends. */
+    private long deliver(Log log, Table table, Consumers consumers, long position, long end, Future<?> stop) {
+        long wanted = follow ? nextEnd(log, position, end) : end;
+        long next =
+                consumer == null ? wanted : consumers.begin(consumer, wanted).pendingEnd();
+        if (next > end) {
+            throw new InvalidInputException(
+                    "The consumer %s did not finish its pull up to version %s. Repeat that one first, without --to."
+                            .formatted(consumer, next));
         }
-        if (pull.from() < pull.to() && print(log.at(pull.to()).schema(), pull, stop) && consumer != null) {
-            new Consumers(log).moveTo(consumer, pull.to());
+        if (position < next && print(log.at(next).schema(), table.pull(position, next), stop) && consumer != null) {
+            consumers.moveTo(consumer, next);
         }
+        return next;
     }
 
     /** Returns whether all of it was written out. */

@@ -19,8 +19,12 @@ public final class Consumers {
 
     private static final Names NAMES = new Names("consumer", FOLDER, ".json");
 
+    /** A consumer of an idle table shows this often that it is alive, so that it does not lapse under its idle limit. */
+    private static final Duration SIGN_OF_LIFE = Duration.ofSeconds(5);
+
     private final Log log;
     private final Storage storage;
+    private @Nullable ConsumerState written;
 
     public Consumers(Log log) {
         this.log = log;
@@ -28,7 +32,6 @@ public final class Consumers {
     }
 
     public Optional<ConsumerState> find(String name) {
-
         try {
             return Optional.ofNullable(JsonFiles.read(
                     storage,
@@ -71,15 +74,27 @@ public final class Consumers {
                 old.idleLimit());
     }
 
-    /** Moves a consumer forwards or backwards, making it if need be. It also counts as a sign of life. */
-    public ConsumerState moveTo(String name, long position) {
-        return setRange(name, position, position);
+    /** The last version that the consumer has; 0, the empty table, if it is new. */
+    public long position(String name) {
+        return findOrNew(name).position();
     }
 
-    /** Moves a consumer, and stores the end of the range that it is being given. */
-    public ConsumerState setRange(String name, long position, long pendingEnd) {
+    /** Moves a consumer forwards or backwards, making it if need be. It also counts as a sign of life. */
+    public ConsumerState moveTo(String name, long position) {
         ConsumerState old = findOrNew(name);
-        return save(old, position, pendingEnd, old.idleLimit());
+        return save(old, position, position, old.idleLimit());
+    }
+
+    /** Stores a follower's range. Call it at every poll: it writes only for a new range, or when a sign of life is due. */
+    public void keepAt(String name, long position, long pendingEnd) {
+        if (written == null
+                || !written.name().equals(name)
+                || written.position() != position
+                || written.pendingEnd() != pendingEnd
+                || !written.updated().plus(SIGN_OF_LIFE).isAfter(log.clock().instant())) {
+            ConsumerState old = findOrNew(name);
+            save(old, position, pendingEnd, old.idleLimit());
+        }
     }
 
     /** Sets or, with null, lifts the idle limit, making the consumer if need be. */
@@ -140,6 +155,7 @@ public final class Consumers {
                 .put("idleLimitMillis", limit == null ? null : limit.toMillis());
         try {
             storage.put(NAMES.path(state.name()), json.toBytes());
+            written = state;
         } catch (IOException failure) {
             throw storage.failure("store consumer " + state.name(), failure);
         }

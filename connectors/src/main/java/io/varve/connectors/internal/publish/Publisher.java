@@ -1,7 +1,6 @@
 package io.varve.connectors.internal.publish;
 
 import io.varve.connectors.internal.kafka.PublishedTopic;
-import io.varve.connectors.internal.source.ConsumerMover;
 import io.varve.connectors.internal.source.Lane;
 import io.varve.connectors.internal.source.LaneCursor;
 import io.varve.connectors.internal.source.Lanes;
@@ -32,7 +31,7 @@ final class Publisher implements AutoCloseable {
     private final Log log;
     private final PublishedTopic topic;
     private final LaneCursor cursor;
-    private final ConsumerMover consumer;
+    private final Consumers consumers;
     private final Map<Integer, DebeziumWriter> writers = new HashMap<>();
     private final long endVersion;
     private Lane published;
@@ -45,7 +44,7 @@ final class Publisher implements AutoCloseable {
         log = Log.open(Storages.open(publication.location()));
         endVersion = publication.untilCaughtUp() ? log.cached().version() : Long.MAX_VALUE;
         cursor = new LaneCursor(log, true);
-        consumer = new ConsumerMover(log, publication.consumer());
+        consumers = new Consumers(log);
         topic = new PublishedTopic(
                 publication.kafka(), publication.topic(), log.cached().tableId());
         try {
@@ -64,7 +63,7 @@ final class Publisher implements AutoCloseable {
             return recorded.get();
         }
         if (topic.isUnused()) {
-            new Consumers(log).moveTo(publication.consumer(), 0);
+            consumers.moveTo(publication.consumer(), 0);
         }
         return Lanes.start(log, publication.consumer(), null, 1).get(0);
     }
@@ -111,13 +110,13 @@ final class Publisher implements AutoCloseable {
     private void commit() {
         Lane reached = cursor.lanes().get(0);
         if (!reached.equals(published) && topic.wasDeleted()) {
-            new Consumers(log).moveTo(publication.consumer(), 0);
+            consumers.moveTo(publication.consumer(), 0);
             throw new VarveException(
                     "Topic %s was deleted while %s was being published to it. Start the job again to publish the whole table."
                             .formatted(publication.topic(), publication.location()));
         }
         if (reached.equals(published) || topic.commit(reached)) {
-            consumer.moveTo(List.of(reached));
+            Lanes.moveConsumer(consumers, publication.consumer(), List.of(reached));
             published = reached;
             begunNanos = System.nanoTime();
         }

@@ -3,6 +3,7 @@ package io.varve.connectors.internal.source;
 import io.varve.connectors.internal.supervision.TaskFailures;
 import io.varve.error.VarveException;
 import io.varve.internal.encoding.Json;
+import io.varve.internal.history.Consumers;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storages;
 import java.util.ArrayList;
@@ -36,19 +37,20 @@ final class FollowEnumerator implements SplitEnumerator<Lane, FollowEnumerator.S
     record Reached(long checkpointId, List<Lane> lanes) implements SourceEvent {}
 
     private final SplitEnumeratorContext<Lane> context;
-    private final @Nullable ConsumerMover consumer;
+    private final Consumers consumers;
+    private final @Nullable String consumer;
     private final List<Lane> unassigned;
     private final NavigableMap<Long, Map<Integer, Lane>> reached = new TreeMap<>();
 
     FollowEnumerator(SplitEnumeratorContext<Lane> context, Following following, @Nullable State restored) {
         this.context = context;
         Log log = Log.open(Storages.open(following.location()));
-        String name = following.consumer();
-        consumer = name == null ? null : new ConsumerMover(log, name);
+        consumers = new Consumers(log);
+        consumer = following.consumer();
         unassigned = new ArrayList<>(
                 restored != null
                         ? restored.unassigned
-                        : Lanes.start(log, name, following.fromVersion(), Lanes.count(log.cached())));
+                        : Lanes.start(log, consumer, following.fromVersion(), Lanes.count(log.cached())));
     }
 
     @Override
@@ -94,7 +96,7 @@ final class FollowEnumerator implements SplitEnumerator<Lane, FollowEnumerator.S
                 && !lanes.isEmpty()
                 && lanes.size() == lanes.iterator().next().count()) {
             try {
-                consumer.moveTo(lanes);
+                Lanes.moveConsumer(consumers, consumer, lanes);
             } catch (VarveException failure) {
                 throw TaskFailures.classifyQuietly(failure);
             }

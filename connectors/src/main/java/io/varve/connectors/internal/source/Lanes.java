@@ -1,15 +1,20 @@
 package io.varve.connectors.internal.source;
 
-import io.varve.internal.history.ConsumerState;
+import io.varve.error.StorageException;
 import io.varve.internal.history.Consumers;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Works out where a job that has no position of its own starts. */
+/** Works out where a job that has no position of its own starts, and keeps its consumer behind its lanes. */
 public final class Lanes {
+    private static final Logger LOG = LoggerFactory.getLogger(Lanes.class);
+
     /** Lets a table of many partitions with few buckets each be read in parallel. */
     private static final int MIN_PARTITIONED = 16;
 
@@ -26,9 +31,7 @@ public final class Lanes {
     public static List<Lane> start(Log log, @Nullable String consumer, @Nullable Long fromVersion, int count) {
         Consumers consumers = new Consumers(log);
         Snapshot newest = log.latest();
-        long from = consumer == null
-                ? 0
-                : consumers.find(consumer).map(ConsumerState::position).orElse(0L);
+        long from = consumer == null ? 0 : consumers.position(consumer);
         if (from == 0 && fromVersion != null && fromVersion != 0) {
             from = log.at(fromVersion).version();
         }
@@ -42,5 +45,19 @@ public final class Lanes {
             lanes.add(new Lane(newest.tableId(), index, count, from, to, null));
         }
         return lanes;
+    }
+
+    /** Moves a consumer to the version that all lanes have reached. If the store fails, it stays until the next call. */
+    public static void moveConsumer(Consumers consumers, String name, Collection<Lane> lanes) {
+        long position = lanes.stream().mapToLong(Lane::from).min().orElseThrow();
+        long needed = lanes.stream()
+                .mapToLong(lane -> lane.from() == 0 ? lane.to() : lane.from())
+                .min()
+                .orElseThrow();
+        try {
+            consumers.keepAt(name, position, needed);
+        } catch (StorageException failure) {
+            LOG.warn("Consumer {} stays where it is for now. {}", name, failure.getMessage());
+        }
     }
 }
