@@ -3,6 +3,7 @@ package io.varve.internal.compaction;
 import io.varve.internal.encoding.Json;
 import io.varve.internal.log.JsonFiles;
 import io.varve.internal.log.LogFiles;
+import io.varve.internal.log.Snapshot;
 import io.varve.internal.storage.Storage;
 import java.io.IOException;
 import java.time.Instant;
@@ -11,6 +12,13 @@ import java.util.Optional;
 /** The last failure of a table's housekeeping, kept beside the log until a compaction succeeds, for people to see. */
 public record CompactionFailure(Instant time, String message) {
     private static final String PATH = LogFiles.FOLDER + "/compaction-failure.json";
+
+    /** A compaction that failed stays due, so the failure is over once no bucket with deltas from before it is due. */
+    public boolean isOvercome(Snapshot snapshot, Instant now) {
+        return Planner.plan(snapshot, now).stream()
+                .flatMap(due -> snapshot.files(due.bucket()).deltas().stream())
+                .allMatch(delta -> delta.run().firstMillis() > time.toEpochMilli());
+    }
 
     public void record(Storage storage) {
         try {

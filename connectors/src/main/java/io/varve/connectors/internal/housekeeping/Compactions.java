@@ -9,7 +9,7 @@ import io.varve.internal.compaction.Compactor;
 import io.varve.internal.log.Log;
 import java.util.List;
 
-/** Runs compactions so that a failure is noted with the table, for {@code describe}, until its bucket is compacted. */
+/** Runs compactions so that a failure is noted with the table, for {@code describe}, until the work is done. */
 final class Compactions {
     private Compactions() {}
 
@@ -19,7 +19,7 @@ final class Compactions {
         } catch (RuntimeException failure) {
             if (!Thread.currentThread().isInterrupted()) {
                 try {
-                    new CompactionFailure(log.clock().instant(), prefix(compaction) + TaskFailures.reason(failure))
+                    new CompactionFailure(log.clock().instant(), subject(compaction) + TaskFailures.reason(failure))
                             .record(log.storage());
                 } catch (StorageException alsoFailed) {
                     failure.addSuppressed(alsoFailed);
@@ -32,17 +32,17 @@ final class Compactions {
     /** Returns how many of the results still applied. */
     static int commit(Log log, List<CompactionResult> results) {
         List<CompactionResult> committed = Compactor.commit(log, results);
-        String noted = CompactionFailure.read(log.storage())
-                .map(CompactionFailure::message)
-                .orElse("");
-        if (committed.stream().anyMatch(result -> noted.startsWith(prefix(result.compaction())))) {
+        if (!committed.isEmpty()
+                && CompactionFailure.read(log.storage())
+                        .filter(failure ->
+                                failure.isOvercome(log.cached(), log.clock().instant()))
+                        .isPresent()) {
             CompactionFailure.clear(log.storage());
         }
         return committed.size();
     }
 
-    /** A major compaction also does the work of a minor one that failed, but not the other way round. */
-    private static String prefix(Compaction compaction) {
+    private static String subject(Compaction compaction) {
         return compaction.bucket().folder() + (compaction.kind() == Compaction.Kind.MINOR ? ": (minor) " : ": ");
     }
 }
