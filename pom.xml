@@ -177,7 +177,7 @@
 
   <profiles>
     <profile>
-      <!-- The linters and the null checker. -Dquick leaves them out. -->
+      <!-- The linters, the null checker, and the sources and Javadoc jars of `install`. -Dquick leaves them out. -->
       <id>checks</id>
       <activation>
         <property>
@@ -238,19 +238,6 @@
               </execution>
             </executions>
           </plugin>
-        </plugins>
-      </build>
-    </profile>
-    <profile>
-      <!-- Sources and Javadoc jars. Only `install` pays for them, and -Dquick leaves them out. -->
-      <id>library-jars</id>
-      <activation>
-        <property>
-          <name>!quick</name>
-        </property>
-      </activation>
-      <build>
-        <plugins>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
             <version>3.4.0</version>
@@ -298,6 +285,46 @@
                 <id>install-with-sources</id>
                 <goals>
                   <goal>install</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- Holds a library's public classes to those of the last release. -Dquick leaves it out. -->
+      <id>released-api</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+        <file>
+          <exists>${basedir}/src/api/released.jar</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${basedir}/src/api/released.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <excludes>*.internal</excludes>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>cmp</goal>
                 </goals>
               </execution>
             </executions>

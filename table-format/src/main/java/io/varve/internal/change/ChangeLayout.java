@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>each key column's value, in key order, in no union;
  *   <li>one byte, {@link #UPSERT} or {@link #DELETE};
  *   <li>the ids of the unchanged columns, as an Avro array of int (a single 0 byte if there are none);
- *   <li>each other column in schema order: {@link #NULL}, or {@link #PRESENT} and the value.
+ *   <li>each other column in schema order: {@link Values#NULL}, or {@link Values#PRESENT} and the value.
  * </ol>
  *
  * <p>An unchanged column is null. A delete has no unchanged columns, and only nulls apart from the order-by column.
