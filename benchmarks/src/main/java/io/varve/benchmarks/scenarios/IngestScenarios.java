@@ -78,6 +78,6 @@ final class IngestScenarios {
         for (int i = 0; i < TABLES; i++) {
             new VarveTable(warehouse.resolve("t" + i).toString()).scan().require(bench.answer(each));
         }
-        bench.report().goal("right tables, from one job in a 1 GB heap", TABLES, atLeast(200));
+        bench.report().goal("tables with correct rows, from one job in a 1 GB heap", TABLES, atLeast(200));
     }
 }

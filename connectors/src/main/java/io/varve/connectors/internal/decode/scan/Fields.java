@@ -10,9 +10,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The cells of one object that recurs in every message, such as a row image, by name.
  *
- * <p>A feed writes its fields in the same order each time. So each cell remembers the bytes that led from its value to
- * the next one, and while they repeat, a name costs two comparisons and is never parsed. Nor are the cells cleared
- * first: only those that the new object does not overwrite.
+ * <p>A feed usually writes its fields in the same order in every message. Each cell therefore links to the cell that
+ * followed it last time, and remembers its gap: the bytes between the two values, which hold the next field's name. If
+ * the same gap comes again, the scan compares it as two words and does not parse the name. A scan does not clear the
+ * cells before it starts. It clears only those that the previous object filled and the new one does not.
  */
 public final class Fields {
     private static final int INLINE_GAP_BYTES = 16;
@@ -28,7 +29,10 @@ public final class Fields {
     private int version;
     private int count;
 
-    /** The present cells are exactly this many, linked from {@link #head}. It is UNKNOWN if others may have filled any. */
+    /**
+     * How many cells the last scan filled. They are the first in the chain from {@link #head}, and all others are
+     * absent. It is UNKNOWN when cells outside that chain may hold values, and then the next scan clears every cell.
+     */
     private int linked;
 
     public Fields(Input input) {
@@ -37,14 +41,14 @@ public final class Fields {
         name = new Cell(input);
     }
 
-    /** The cell that holds the named field from now on. */
+    /** Returns the cell that will hold the named field of every object, and marks it as wanted by the caller. */
     public Cell cell(String fieldName) {
         Cell cell = hold(fieldName);
         cell.askedFor = true;
         return cell;
     }
 
-    /** The same cell, for a reader that fills it and does not look at it. */
+    /** Returns the same cell as {@link #cell} without marking it as wanted. It is for a reader that only fills cells. */
     public Cell hold(String fieldName) {
         Cell cell = lookUp(fieldName);
         if (!cell.pinned) {
@@ -54,17 +58,17 @@ public final class Fields {
         return cell;
     }
 
-    /** The cell of a name that has been seen or asked for. */
+    /** Returns the cell of a name, or null if no object has had that name and nobody has asked for it. */
     public @Nullable Cell find(String fieldName) {
         return byName.get(fieldName);
     }
 
-    /** Every cell so far, present or not. */
+    /** Returns every known cell, whether or not the current object has its field. */
     public List<Cell> all() {
         return Arrays.asList(cells).subList(0, known);
     }
 
-    /** Changes whenever {@link #all} does. */
+    /** Returns a number that changes whenever the result of {@link #all} changes. */
     public int version() {
         return version;
     }
@@ -74,18 +78,18 @@ public final class Fields {
         return count;
     }
 
-    /** For readers that fill the cells themselves. */
+    /** Sets the number of fields. A reader calls this when it has filled the cells itself, without a scan. */
     public void setCount(int fields) {
         count = fields;
     }
 
-    /** Gives a cell that the last scan left absent the value of another. */
+    /** Copies the value of another cell into a cell that the last scan left absent. */
     public void fill(Cell absent, Cell value) {
         absent.copy(value);
         linked = UNKNOWN;
     }
 
-    /** The object's fields. Those of JSON are in their written order. */
+    /** Returns the cells of the current object's fields. For JSON they come in the order of the message. */
     public List<Cell> present() {
         List<Cell> found = new ArrayList<>();
         for (Cell cell = head.next; cell != null && cell.isPresent() && found.size() < count; cell = cell.next) {
@@ -96,7 +100,7 @@ public final class Fields {
                 : all().stream().filter(Cell::isPresent).toList();
     }
 
-    /** Fills the cells from an object that was passed over. */
+    /** Fills the cells from a nested object that an earlier scan skipped, and whose place {@code object} holds. */
     public void read(Cell object) {
         scan(input.bytes, object.start, 0);
     }
@@ -148,7 +152,7 @@ public final class Fields {
         return scanRest(bytes, at, previous, seen, depth);
     }
 
-    /** Goes on after {@code last}, the latest of {@code filled} cells. All the others are absent. */
+    /** Scans the rest of an object. So far {@code filled} cells have values, and {@code last} got the latest. */
     private int scanRest(byte[] bytes, int from, Cell last, int filled, int depth) {
         int at = from;
         int seen = filled;
@@ -202,7 +206,7 @@ public final class Fields {
         previous.gapSecondMask = mask(length - 8);
         previous.longGap = null;
         if (length > 2 * Limits.NAME_BYTES) {
-            // Too much white space to keep.
+            // This gap has too much white space to be remembered, so the next scan parses the name again.
             previous.next = null;
         } else if (length > INLINE_GAP_BYTES) {
             previous.longGap = Arrays.copyOfRange(bytes, from, from + length);
@@ -235,7 +239,7 @@ public final class Fields {
         return cell;
     }
 
-    /** Keeps memory bounded under a feed whose names never repeat. */
+    /** Drops the cells that no caller holds, so that memory stays bounded if a feed keeps sending new names. */
     private void forgetUnpinned() {
         cells = all().stream().filter(cell -> cell.pinned).toArray(Cell[]::new);
         known = cells.length;
