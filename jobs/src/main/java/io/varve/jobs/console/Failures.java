@@ -1,12 +1,12 @@
 package io.varve.jobs.console;
 
 import io.varve.error.VarveException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** Says in a few lines what a failure was, however deep Flink has wrapped it. */
 public final class Failures {
@@ -21,7 +21,7 @@ public final class Failures {
     private Failures() {}
 
     public static String explain(Throwable failure) {
-        List<Throwable> causes = causes(failure);
+        List<Throwable> causes = ExceptionUtils.getThrowableList(failure);
         for (Throwable cause : causes) {
             if (cause instanceof VarveException && cause.getMessage() != null) {
                 return cause.getMessage();
@@ -48,15 +48,7 @@ public final class Failures {
     }
 
     public static <T extends Throwable> Optional<T> find(Throwable failure, Class<T> type) {
-        return causes(failure).stream().filter(type::isInstance).map(type::cast).findFirst();
-    }
-
-    private static List<Throwable> causes(Throwable failure) {
-        List<Throwable> causes = new ArrayList<>();
-        for (Throwable cause = failure; cause != null && !causes.contains(cause); cause = cause.getCause()) {
-            causes.add(cause);
-        }
-        return causes;
+        return Optional.ofNullable(ExceptionUtils.throwableOfType(failure, type));
     }
 
     private static String shorten(String message) {

@@ -22,7 +22,7 @@ public abstract class VarveCommand implements Callable<Integer> {
     private CommandSpec spec;
 
     @Option(names = "--verbose", order = LAST, description = "Shows logs, and a failure's stack trace.")
-    private boolean verbose;
+    boolean verbose;
 
     @Option(
             names = {"-h", "--help"},
@@ -45,10 +45,6 @@ public abstract class VarveCommand implements Callable<Integer> {
 
     protected final Console console() {
         return invocation().console();
-    }
-
-    protected final boolean verbose() {
-        return verbose;
     }
 
     /** The error to throw for flags that do not go together. It gives exit status 2. */

@@ -1,9 +1,7 @@
 package io.varve.internal.read;
 
 import io.varve.internal.change.Bucket;
-import io.varve.internal.encoding.Json;
 import io.varve.internal.log.BucketFiles;
-import io.varve.internal.log.FileCodec;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
@@ -23,25 +21,4 @@ public record PullSplit(
         boolean withBefore,
         long fromVersion,
         long toVersion)
-        implements Serializable {
-    public Json toJson() {
-        return FileCodec.toJson(bucket)
-                .put("before", Split.toJson(before))
-                .put("written", Split.toJson(written))
-                .put("after", after == null ? null : Split.toJson(after))
-                .put("withBefore", withBefore)
-                .put("fromVersion", fromVersion)
-                .put("toVersion", toVersion);
-    }
-
-    public static PullSplit fromJson(Json json) {
-        return new PullSplit(
-                FileCodec.bucket(json),
-                Split.files(json.object("before")),
-                Split.files(json.object("written")),
-                json.has("after") ? Split.files(json.object("after")) : null,
-                json.flag("withBefore"),
-                json.number("fromVersion"),
-                json.number("toVersion"));
-    }
-}
+        implements Serializable {}

@@ -22,21 +22,18 @@ public record Split(Bucket bucket, KeyRange range, BucketFiles files) implements
         return FileCodec.toJson(bucket)
                 .put("lower", range.lower())
                 .put("upper", range.upper())
-                .put("files", toJson(files));
+                .put(
+                        "files",
+                        new Json()
+                                .put("foldedThrough", files.foldedThrough())
+                                .put("files", FileCodec.toJson(files.all())));
     }
 
     public static Split fromJson(Json json) {
+        Json files = json.object("files");
         return new Split(
                 FileCodec.bucket(json),
                 new KeyRange(json.bytes("lower"), json.has("upper") ? json.bytes("upper") : null),
-                files(json.object("files")));
-    }
-
-    static Json toJson(BucketFiles files) {
-        return new Json().put("foldedThrough", files.foldedThrough()).put("files", FileCodec.toJson(files.all()));
-    }
-
-    static BucketFiles files(Json json) {
-        return BucketFiles.of(json.objects("files", FileCodec::fromJson), json.number("foldedThrough"));
+                BucketFiles.of(files.objects("files", FileCodec::fromJson), files.number("foldedThrough")));
     }
 }

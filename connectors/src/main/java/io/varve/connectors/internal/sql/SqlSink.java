@@ -99,28 +99,19 @@ final class SqlSink
             }
         }
         setsOrder = schema.orderBy().filter(set::contains).isPresent();
-        var required = modify(set, context);
-        return new RowLevelUpdateInfo() {
-            @Override
-            public Optional<List<org.apache.flink.table.catalog.Column>> requiredColumns() {
-                return Optional.of(required);
-            }
-        };
+        return modify(set, context);
     }
 
     @Override
     public RowLevelDeleteInfo applyRowLevelDelete(@Nullable RowLevelModificationScanContext context) {
-        var required = modify(List.of(), context);
-        return new RowLevelDeleteInfo() {
-            @Override
-            public Optional<List<org.apache.flink.table.catalog.Column>> requiredColumns() {
-                return Optional.of(required);
-            }
-        };
+        return modify(List.of(), context);
     }
 
-    private List<org.apache.flink.table.catalog.Column> modify(
-            List<Column> set, @Nullable RowLevelModificationScanContext context) {
+    /** The columns that Flink is to pass on for an UPDATE or a DELETE. */
+    private record Required(Optional<List<org.apache.flink.table.catalog.Column>> requiredColumns)
+            implements RowLevelUpdateInfo, RowLevelDeleteInfo {}
+
+    private Required modify(List<Column> set, @Nullable RowLevelModificationScanContext context) {
         for (Column column : identifying(schema)) {
             if (!FlinkTypes.isExact(column.type())) {
                 throw new InvalidInputException(
@@ -132,10 +123,10 @@ final class SqlSink
         columns = Stream.concat(identifying(schema).stream(), set.stream())
                 .distinct()
                 .toList();
-        return columns.stream()
+        return new Required(Optional.of(columns.stream()
                 .<org.apache.flink.table.catalog.Column>map(column -> org.apache.flink.table.catalog.Column.physical(
                         column.name(), DataTypes.of(FlinkTypes.toFlink(column))))
-                .toList();
+                .toList()));
     }
 
     @Override
