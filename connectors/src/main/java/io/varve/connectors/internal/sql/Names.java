@@ -77,8 +77,8 @@ public final class Names {
                         arguments.size() == 1 && (name.equals(transform.name()) || name.equals(transform.name() + "S")))
                 .map(transform -> new Partition(transform, one(arguments.get(0)), width))
                 .findFirst()
-                .orElseThrow(() -> new InvalidInputException("'" + text + "' is not a partition. In partition-by, write"
-                        + " a key column, or year(c), month(c), day(c), hour(c) or truncate(c, width)."));
+                .orElseThrow(() -> new InvalidInputException("Cannot read 'partition-by' at '" + text
+                        + "'. Write a key column, or" + " year(c), month(c), day(c), hour(c) or truncate(c, width)."));
     }
 
     /** Splits outside backticks and parentheses. */
