@@ -1,18 +1,10 @@
 package io.varve.jobs;
 
-import io.varve.internal.log.Edit;
-import io.varve.internal.log.FileCodec;
-import java.util.function.Function;
-import io.varve.internal.log.Log;
-import io.varve.internal.log.LogFiles;
-import java.util.Map;
-import io.varve.internal.log.OffsetCodec;
-import java.util.Set;
-import java.util.TreeSet;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.ArchConfiguration;
@@ -23,7 +15,16 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.varve.internal.log.Edit;
+import io.varve.internal.log.FileCodec;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.LogFiles;
+import io.varve.internal.log.OffsetCodec;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -56,7 +57,27 @@ class ArchitectureTest {
 
     /** The packages of {@code table-format} that each package of the other modules may use, besides the public ones. */
     private static final Map<String, String> MAY_USE = Map.ofEntries(
-);
+            entry("connectors", "history log storage"),
+            entry("connectors.copy", "copy storage"),
+            entry("connectors.decode", "change delta encoding log read storage"),
+            entry("connectors.housekeeping", "change compaction expiry log storage warehouse"),
+            entry("connectors.ingest", "change delta encoding log storage warehouse write"),
+            entry("connectors.kafka", "encoding log storage warehouse write"),
+            entry("connectors.publish", "change encoding history log read storage"),
+            entry("connectors.rowdata", "change encoding"),
+            entry("connectors.sink", "change compaction delta encoding log storage warehouse write"),
+            entry("connectors.source", "change delta encoding history log read storage"),
+            entry("connectors.sql", "change encoding history log read storage warehouse write"),
+            entry("jobs.console", "encoding"),
+            entry("jobs.copy", "copy storage"),
+            entry("jobs.demo", "encoding log storage"),
+            entry("jobs.housekeeping", "compaction expiry history log"),
+            entry("jobs.ingest", "compaction delta log storage warehouse"),
+            entry("jobs.inspect", "change compaction encoding history log read storage verify warehouse"),
+            entry("jobs.publish", "log storage"),
+            entry("jobs.read", "encoding history log read storage warehouse write"),
+            entry("jobs.sql", "log"),
+            entry("jobs.table", "history log storage warehouse"));
 
     @Test
     void otherModulesUseOnlyThePartsOfTheTableFormatThatTheyAreGiven() {
@@ -65,7 +86,8 @@ class ArchitectureTest {
             String part = user.getPackageName().replaceAll("^io\\.varve\\.|internal\\.|(?<=decode)\\..*", "");
             List<String> allowed = List.of(MAY_USE.getOrDefault(part, "").split(" "));
             user.getDirectDependenciesFromSelf().stream()
-                    .map(dependency -> dependency.getTargetClass().getBaseComponentType().getPackageName())
+                    .map(dependency ->
+                            dependency.getTargetClass().getBaseComponentType().getPackageName())
                     .filter(used -> used.startsWith("io.varve.internal."))
                     .map(used -> used.substring("io.varve.internal.".length()))
                     .filter(used -> !allowed.contains(used))
@@ -80,7 +102,8 @@ class ArchitectureTest {
                 .that()
                 .resideInAnyPackage("io.varve.connectors..", "io.varve.jobs..")
                 .should()
-                .dependOnClassesThat(belongToAnyOf(Edit.Builder.class, LogFiles.class, FileCodec.class, OffsetCodec.class))
+                .dependOnClassesThat(
+                        belongToAnyOf(Edit.Builder.class, LogFiles.class, FileCodec.class, OffsetCodec.class))
                 .orShould()
                 .callMethod(Log.class, "commit", Function.class)
                 .check(CLASSES);
@@ -97,7 +120,8 @@ class ArchitectureTest {
                 .check(CLASSES);
     }
 
-    @Test void onlyTheDemoKnowsTheBroker() {
+    @Test
+    void onlyTheDemoKnowsTheBroker() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("io.varve.jobs.demo")

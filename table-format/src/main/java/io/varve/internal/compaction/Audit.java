@@ -72,7 +72,9 @@ public final class Audit {
 
     /** Marks an audit as due in {@code edit}, if the files that it adds on top of {@code base} need one. */
     public static Edit.Builder schedule(Snapshot base, List<DataFile> added, Edit.Builder edit) {
-        return !isDue(base) && needsAudit(base.schema(), added) ? edit.stream(Snapshot.AUDIT_STREAM, base.version() + 1) : edit;
+        return !isDue(base) && needsAudit(base.schema(), added)
+                ? edit.stream(Snapshot.AUDIT_STREAM, base.version() + 1)
+                : edit;
     }
 
     private static boolean needsAudit(Schema schema, List<DataFile> files) {
@@ -164,8 +166,8 @@ public final class Audit {
             if (dueFrom(base) != from) {
                 return null;
             }
-            Edit.Builder edit =
-                    Edit.of(Edit.Kind.COMPACT).stream(Snapshot.AUDIT_STREAM, through == base.version() ? NOT_DUE : through + 1);
+            Edit.Builder edit = Edit.of(Edit.Kind.COMPACT).stream(
+                    Snapshot.AUDIT_STREAM, through == base.version() ? NOT_DUE : through + 1);
             if (missing.count > 0) {
                 edit.notice(notice(
                         MISSING_VALUES,

@@ -42,9 +42,9 @@ public record Snapshot(
         List<DataFile> rejects,
         Alerts alerts) {
     /** The stream whose sequence number is the first version that waits for an audit, or 0 if none does. */
-public static final String AUDIT_STREAM = "varve-audit";
+    public static final String AUDIT_STREAM = "varve-audit";
 
-/** What commit 0 applies to. */
+    /** What commit 0 applies to. */
     static final Snapshot NOTHING = new Snapshot(
             -1,
             "",

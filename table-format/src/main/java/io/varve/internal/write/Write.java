@@ -33,6 +33,8 @@ public final class Write {
     private @Nullable String streamId;
     private long sequence;
     private OptionalLong readVersion = OptionalLong.empty();
+    private List<DataFile> replayed = List.of();
+    private List<DataFile> stillRejected = List.of();
 
     private Write(List<DataFile> files) {
         this.files = List.copyOf(files);
@@ -74,6 +76,13 @@ public final class Write {
         return this;
     }
 
+    /** Replaces reject files, if the table still has them all, by {@code remaining}, which keep the runs that they have. */
+    public Write replaying(List<DataFile> rejects, List<DataFile> remaining) {
+        replayed = rejects;
+        stillRejected = remaining;
+        return this;
+    }
+
     /** Replaces all the table's rows. For a copy-on-write table, {@link #commit} first compacts the new ones. */
     public Write overwriting() {
         kind = Edit.Kind.OVERWRITE;
@@ -97,7 +106,13 @@ public final class Write {
                         List<TopicProgress> consumed = topics.apply(base);
                         consumed.forEach(progress -> requireContinues(log, base, progress));
                         if (conflicts != null) {
-                            conflicts.requireNone(base);
+                            // Unlike other readers of a copy-on-write table, a replay has looked at its deltas.
+                            conflicts.requireNone(base, base.options().copyOnWrite() && replayed.isEmpty());
+                        }
+                        if (!base.rejects().containsAll(replayed)) {
+                            throw new ConflictException(
+                                    "%s changed while its rejects were replayed. Nothing is lost: run the command again."
+                                            .formatted(log.storage().location()));
                         }
                         return edit(base, consumed, bases, log.clock().millis());
                     })
@@ -143,7 +158,7 @@ public final class Write {
             added.addAll(bases);
             bases.forEach(file -> edit.fold(file.bucket(), version));
         }
-        edit.add(added);
+        edit.add(added).add(stillRejected).remove(replayed);
         notices.forEach(edit::notice);
         if (streamId != null) {
             edit.stream(streamId, sequence);
