@@ -39,7 +39,7 @@ public sealed interface Alteration {
     /** Renames a column. The feed goes on filling it under its old name. */
     record Rename(String column, String newName) implements Alteration {}
 
-    /** Drops a column. The feed's field of that name is ignored from then on. */
+    /** Drops a column. The feed's field of that name is ignored until a column is added or renamed to it. */
     record Drop(String column) implements Alteration {}
 
     /** Sets an option; a null value puts back its default. */

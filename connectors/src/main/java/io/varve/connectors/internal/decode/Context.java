@@ -42,7 +42,8 @@ final class Context {
                 decimalStrings(settings),
                 settings.values().containsKey("binary") ? binaryDecoder(settings) : null,
                 format == Format.CANAL_JSON || format == Format.MAXWELL_JSON,
-                !readOnly && settings.schemaChanges() != SchemaChanges.IGNORE);
+                !readOnly && settings.schemaChanges() != SchemaChanges.IGNORE,
+                Map.of());
     }
 
     private static DecimalStrings decimalStrings(DecoderSettings settings) {

@@ -46,7 +46,11 @@ final class EvolvingTable {
         this.event = event;
         this.context = context;
         if (exists()) {
-            writer = new ChangeWriter(Objects.requireNonNull(log).cached().schema(), event, context, context.rules);
+            writer = new ChangeWriter(
+                    Objects.requireNonNull(log).cached().schema(),
+                    event,
+                    context,
+                    context.rules.after(log.cached().schemas()));
         }
     }
 
@@ -102,7 +106,7 @@ final class EvolvingTable {
         List<Alteration> planned = missingMetadata(base.schema());
         while (true) {
             if (writer == null || writer.layout().schema().id() != base.schema().id()) {
-                writer = new ChangeWriter(base.schema(), event, context, context.rules);
+                writer = new ChangeWriter(base.schema(), event, context, context.rules.after(base.schemas()));
             }
             Counter noted;
             try {
@@ -133,7 +137,7 @@ final class EvolvingTable {
     private ChangeWriter draft(Snapshot base, List<Alteration> planned) {
         Schema schema = Alterations.draft(base, planned);
         requireWithinLimits(schema);
-        return new ChangeWriter(schema, event, context, context.rules);
+        return new ChangeWriter(schema, event, context, context.rules.after(base.schemas()));
     }
 
     /** If another schema has won meanwhile, commits nothing: the message is then tried against that one. */

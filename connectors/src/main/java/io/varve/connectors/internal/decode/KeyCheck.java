@@ -31,6 +31,7 @@ final class KeyCheck {
     }
 
     private final List<Column> columns;
+    private final Map<String, Integer> renames;
     private final Event event;
     private final MessageKey key;
     private final Binding untyped;
@@ -41,6 +42,7 @@ final class KeyCheck {
 
     KeyCheck(List<Column> columns, Event event, Input input, Rules rules) {
         this.columns = columns;
+        renames = rules.renames();
         this.event = event;
         key = event.key();
         Function<FeedType, Binding> bind =
@@ -140,7 +142,10 @@ final class KeyCheck {
         return true;
     }
 
-    private static boolean answersTo(Column column, String name) {
-        return name.equalsIgnoreCase(column.feedName()) || name.equalsIgnoreCase(column.name());
+    private boolean answersTo(Column column, String name) {
+        return name.equalsIgnoreCase(column.feedName())
+                || name.equalsIgnoreCase(column.name())
+                || renames.entrySet().stream()
+                        .anyMatch(rename -> rename.getValue() == column.id() && name.equalsIgnoreCase(rename.getKey()));
     }
 }

@@ -8,8 +8,11 @@ import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import io.varve.schema.Row;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class EvolutionTest {
     @TempDir
@@ -70,6 +73,64 @@ class EvolutionTest {
         lake.send(null, typed("id int32, a string, c int32", "{'id':4,'a':'x','c':7}"));
         assertThat(lake.columns()).isEqualTo("id INT, c STRING, c_2 INT");
         assertThat(lake.rows()).containsExactly("1|x|null", "2|x|null", "3|renamed at the source too|null", "4|x|7");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-b a=b", "-b, a=b", "b=old a=b, -old", "-b a=b, b=c", "a=x, -b x=b, b=y, y=c", "-b a=B"})
+    void aColumnThatIsRenamedToADroppedNameTakesItsField(String alters) {
+        Lake lake = lake().create("id INT, a STRING, b STRING");
+        alter(lake, alters);
+        lake.send(null, "{'op':'c','after':{'id':1,'B':'dropped','A':'old'}}");
+        lake.send(null, "{'op':'c','after':{'id':2,'b':'new'}}");
+        lake.send(null, "{'op':'c','after':{'id':3,'b':'dropped','a':null}}");
+        lake.send(null, "{'op':'c','after':{'id':4,'B':'new'}}");
+        lake.send(null, typed("id int32, B string, A string", "{'id':5,'B':'dropped','A':'old'}"));
+        lake.send(null, typed("id int32, b string", "{'id':6,'b':'new'}"));
+        lake.send(null, typed("id int32, b int32, a string", "{'id':7,'b':0,'a':'old'}"));
+        assertThat(lake.rows()).containsExactly("1|old", "2|new", "3|null", "4|new", "5|old", "6|new", "7|old");
+    }
+
+    @Test
+    void columnsThatSwapNamesKeepTheirFields() {
+        Lake lake = lake().create("id INT, a STRING, b STRING");
+        alter(lake, "a=t b=a t=b");
+        lake.send(null, "{'op':'c','after':{'id':1,'a':'first','b':'second'}}");
+        lake.send(null, "{'op':'c','after':{'id':2,'B':'second','A':'first'}}");
+        assertThat(lake.columns()).isEqualTo("id INT, b STRING, a STRING");
+        assertThat(lake.rows()).containsExactly("1|first|second", "2|first|second");
+    }
+
+    @Test
+    void aKeyThatIsRenamedTwiceAnswersToTheNameInBetween() {
+        Lake lake = lake().create("id INT, v STRING");
+        alter(lake, "id=nr, nr=number");
+        lake.send("{'nr':1}", "{'op':'c','after':{'nr':1,'v':'x'}}");
+        lake.send("{'nr':2}", "{'op':'c','after':{'nr':2,'v':'y'}}");
+        lake.send("{'nr':1}", null);
+        assertThat(lake.rows()).containsExactly("2|y");
+    }
+
+    @Test
+    void aFieldThatCameAfterARenameStaysDropped() {
+        Lake lake = lake().create("id INT, a STRING");
+        alter(lake, "a=c");
+        lake.send(null, "{'op':'c','after':{'id':1,'a':'x','c':'another field'}}");
+        alter(lake, "-c_2");
+        lake.decoder.refresh();
+        lake.send(null, "{'op':'c','after':{'id':2,'c':'another field'}}");
+        assertThat(lake.rows()).containsExactly("1|x", "2|null");
+    }
+
+    /** Commas part the commits. In each, {@code -b} drops a column and {@code a=b} renames one. */
+    private static void alter(Lake lake, String commits) {
+        for (String commit : commits.split(", ")) {
+            lake.table("t")
+                    .alter(Stream.of(commit.split(" "))
+                            .map(step -> step.startsWith("-")
+                                    ? new Alteration.Drop(step.substring(1))
+                                    : new Alteration.Rename(step.split("=")[0], step.split("=")[1]))
+                            .toArray(Alteration[]::new));
+        }
     }
 
     @Test

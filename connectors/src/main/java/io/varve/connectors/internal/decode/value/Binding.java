@@ -7,27 +7,48 @@ import io.varve.schema.Alteration;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
 /**
  * Pairs columns with the cells of one row image, under one schema of the feed. A column takes the field that has its
- * feed name. Failing that it takes one that has this name, or its present name, in any letter case, unless two columns
- * would answer to it.
+ * feed name. Failing that it takes, in any letter case, one that has this name, or else its present name, or else a
+ * name that it had in between. A field goes to no column if two have an equal claim to it. The field of a dropped
+ * column is passed over, unless another column was renamed to it.
  */
 public final class Binding {
     private static final int NO_COLUMN = -1;
+
+    /** Why a column answers to a name, with the strongest reason first. */
+    private enum Reason {
+        FEED_NAME,
+        PRESENT_NAME,
+        FORMER_NAME
+    }
+
+    private record Claim(int column, Reason reason) {
+        static final Claim NONE = new Claim(NO_COLUMN, Reason.FORMER_NAME);
+
+        Claim against(Claim other) {
+            if (reason != other.reason) {
+                return reason.compareTo(other.reason) < 0 ? this : other;
+            }
+            return column == other.column ? this : new Claim(NO_COLUMN, reason);
+        }
+    }
 
     private final Fields fields;
     private final List<Column> columns;
     private final Set<String> ignored;
     private final Site site;
-    private final Map<String, Integer> byLooseName = new HashMap<>();
+    private final Map<String, Claim> byLooseName = new HashMap<>();
     private final Cell[] cells;
     private final Converter[] converters;
 
@@ -35,7 +56,11 @@ public final class Binding {
     private Cell[] strays = new Cell[0];
 
     private int[] strayColumns = new int[0];
+    private boolean[] strayDropped = new boolean[0];
+
+    /** Whether a stray went to a column, or needs none. */
     private boolean[] placed = new boolean[0];
+
     private int fieldsVersion = -1;
 
     /** Binds a table's own columns. Those that come from metadata wait for {@link #fill}. */
@@ -46,39 +71,69 @@ public final class Binding {
     Binding(Fields fields, List<Column> columns, FeedType feed, Set<String> ignored, Site site) {
         this.fields = fields;
         this.columns = columns;
-        this.ignored = ignored.stream().map(Binding::loose).collect(Collectors.toSet());
+        Set<String> exact = columns.stream()
+                .filter(column -> column.origin() == Column.Origin.ROW)
+                .map(Column::feedName)
+                .collect(Collectors.toSet());
+        this.ignored = ignored.stream()
+                .filter(name -> !exact.contains(name))
+                .map(Binding::loose)
+                .collect(Collectors.toSet());
         this.site = site;
         cells = new Cell[columns.size()];
         converters = new Converter[columns.size()];
         String[] names = new String[columns.size()];
-        Set<String> exact = new HashSet<>();
         for (int i = 0; i < names.length; i++) {
             Column column = columns.get(i);
             names[i] = column.feedName();
             if (column.origin() == Column.Origin.ROW) {
-                exact.add(column.feedName());
-                for (String name : List.of(column.feedName(), column.name())) {
-                    byLooseName.merge(loose(name), i, (one, other) -> one.equals(other) ? one : NO_COLUMN);
-                }
+                claimNames(i);
+            }
+        }
+        List<String> others = feed.children().keySet().stream()
+                .filter(name -> !exact.contains(name))
+                .toList();
+        for (String name : others.stream()
+                .sorted(Comparator.comparing(other -> claim(other).reason()))
+                .toList()) {
+            int index = claim(name).column();
+            if (index != NO_COLUMN && !feed.children().containsKey(names[index])) {
+                names[index] = name;
             }
         }
         Set<String> taken = takenNames();
-        feed.children().forEach((name, type) -> {
-            if (exact.contains(name) || this.ignored.contains(loose(name))) {
-                return;
+        for (String name : others) {
+            int index = claim(name).column();
+            if (!this.ignored.contains(loose(name)) && (index == NO_COLUMN || !names[index].equals(name))) {
+                site.growth().add(addition(name, feed.child(name).type(), taken));
             }
-            int index = byLooseName.getOrDefault(loose(name), NO_COLUMN);
-            if (index != NO_COLUMN && !feed.children().containsKey(names[index])) {
-                names[index] = name;
-            } else {
-                site.growth().add(addition(name, type.type(), taken));
-            }
-        });
+        }
         for (int i = 0; i < names.length; i++) {
             boolean own = columns.get(i).origin() == Column.Origin.ROW;
             cells[i] = own ? fields.cell(names[i]) : new Cell(site.input());
             converters[i] = new Converter(columns.get(i), own ? feed.child(names[i]) : FeedType.UNKNOWN, site);
         }
+    }
+
+    private void claimNames(int index) {
+        Column column = columns.get(index);
+        BiConsumer<String, Reason> claim =
+                (name, reason) -> byLooseName.merge(loose(name), new Claim(index, reason), Claim::against);
+        if (!ignored.contains(loose(column.feedName()))) {
+            claim.accept(column.feedName(), Reason.FEED_NAME);
+        }
+        if (!ignored.contains(loose(column.name()))) {
+            claim.accept(column.name(), Reason.PRESENT_NAME);
+        }
+        site.rules().renames().forEach((name, id) -> {
+            if (id == column.id()) {
+                claim.accept(name, name.equals(column.name()) ? Reason.PRESENT_NAME : Reason.FORMER_NAME);
+            }
+        });
+    }
+
+    private Claim claim(String field) {
+        return byLooseName.getOrDefault(loose(field), Claim.NONE);
     }
 
     /** What the feed's schema has and the table's lacks. */
@@ -110,12 +165,12 @@ public final class Binding {
             Cell stray = strays[i];
             if (stray.isPresent()) {
                 int index = strayColumns[i];
-                placed[i] = index != NO_COLUMN && !cells[index].isPresent();
-                if (placed[i]) {
+                boolean fills = index != NO_COLUMN && !cells[index].isPresent();
+                if (fills) {
                     fields.fill(cells[index], stray);
-                } else {
-                    left |= stray.hasValue();
                 }
+                placed[i] = fills || strayDropped[i];
+                left |= !placed[i] && stray.hasValue();
             }
         }
         return left;
@@ -138,12 +193,17 @@ public final class Binding {
     private void findStrays() {
         Set<Cell> bound = new HashSet<>(List.of(cells));
         strays = fields.all().stream()
-                .filter(cell -> !bound.contains(cell) && !ignored.contains(loose(cell.name())))
+                .filter(cell -> !bound.contains(cell))
+                .filter(cell -> !ignored.contains(loose(cell.name()))
+                        || claim(cell.name()).column() != NO_COLUMN)
+                .sorted(Comparator.comparing(cell -> claim(cell.name()).reason()))
                 .toArray(Cell[]::new);
         strayColumns = new int[strays.length];
+        strayDropped = new boolean[strays.length];
         placed = new boolean[strays.length];
         for (int i = 0; i < strays.length; i++) {
-            strayColumns[i] = byLooseName.getOrDefault(loose(strays[i].name()), NO_COLUMN);
+            strayColumns[i] = claim(strays[i].name()).column();
+            strayDropped[i] = ignored.contains(loose(strays[i].name()));
         }
         fieldsVersion = fields.version();
     }

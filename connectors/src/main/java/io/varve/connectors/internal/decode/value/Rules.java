@@ -1,5 +1,12 @@
 package io.varve.connectors.internal.decode.value;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.varve.schema.Column;
+import io.varve.schema.Schema;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -9,9 +16,14 @@ import org.jspecify.annotations.Nullable;
  * @param binary decodes a string into bytes, or throws {@link IllegalArgumentException}; null if the user named no way
  * @param zeroDates whether MySQL's {@code 0000-00-00} may come, and stands for null
  * @param growing whether fields that the table lacks, and wider types, are reported rather than passed over
+ * @param renames the id of the column that was last renamed to each name, which the source may have come to use too
  */
 public record Rules(
-        DecimalStrings decimals, @Nullable Function<String, byte[]> binary, boolean zeroDates, boolean growing) {
+        DecimalStrings decimals,
+        @Nullable Function<String, byte[]> binary,
+        boolean zeroDates,
+        boolean growing,
+        Map<String, Integer> renames) {
     /** What a string in a DECIMAL column means. */
     public enum DecimalStrings {
         TEXT,
@@ -21,6 +33,28 @@ public record Rules(
 
     /** The same rules, for a schema that is not to grow. */
     public Rules frozen() {
-        return new Rules(decimals, binary, zeroDates, false);
+        return new Rules(decimals, binary, zeroDates, false, renames);
+    }
+
+    /** The same rules, for a table that has had these schemas, of which the oldest comes first. */
+    public Rules after(List<Schema> history) {
+        Map<Integer, String> names = new HashMap<>();
+        Map<String, Integer> renamed = new HashMap<>();
+        for (Schema schema : history) {
+            for (Column column : schema.columns()) {
+                if (column.origin() != Column.Origin.ROW) {
+                    continue;
+                }
+                String before = names.put(column.id(), column.name());
+                if (before == null) {
+                    // The field got a column of its own, so it is not a renamed column's, even once that is dropped.
+                    renamed.remove(column.feedName());
+                }
+                if (!column.name().equals(requireNonNullElse(before, column.feedName()))) {
+                    renamed.put(column.name(), column.id());
+                }
+            }
+        }
+        return new Rules(decimals, binary, zeroDates, growing, renamed);
     }
 }
