@@ -26,7 +26,7 @@ final class Script {
             char next = text.charAt(at);
             int length = 1;
             if (!closer.isEmpty()) {
-                boolean closes = text.startsWith(closer, at);
+                boolean closes = text.startsWith(closer, at) || (next == '\r' && closer.equals("\n"));
                 length = closes ? closer.length() : 1;
                 // A comment leaves blanks behind, so that an error's line and column are right.
                 statement.append(inComment && next != '\n' ? " ".repeat(length) : text.substring(at, at + length));

@@ -27,7 +27,7 @@ final class ScriptFile {
                             .newDecoder()
                             .decode(ByteBuffer.wrap(bytes))
                             .toString())
-                    .replace("\r\n", "\n");
+                    .replaceAll("\r\n?", "\n");
         } catch (NoSuchFileException missing) {
             throw new InvalidInputException("There is no file " + file + ".", missing);
         } catch (AccessDeniedException denied) {

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** A cursor over SQL text. Keywords match in any case, and white space and comments are skipped. */
 final class Tokens {
-    private static final Pattern SPACE = Pattern.compile("(?:[\\s\\h\\uFEFF]++|--[^\\n]*+)*+");
+    private static final Pattern SPACE = Pattern.compile("(?:[\\s\\h\\uFEFF]++|--[^\\r\\n]*+)*+");
     private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{M}\\p{N}_$]+");
     private static final Pattern NUMBER = Pattern.compile("\\d{1,10}");
     private static final int SHOWN_CHARACTERS = 30;

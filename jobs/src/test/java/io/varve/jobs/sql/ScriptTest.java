@@ -3,8 +3,14 @@ package io.varve.jobs.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ScriptTest {
     private static List<String> split(String text) {
@@ -19,6 +25,16 @@ class ScriptTest {
                         split(
                                 "SELECT 'a;''--', `b;` -- it's; here\nFROM t /* ; */;; SELECT * FROM t /*+ OPTIONS('k' = ';') */ -- end"))
                 .containsExactly("SELECT 'a;''--', `b;` FROM t", "SELECT * FROM t /*+ OPTIONS('k' = ';') */");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"\n", "\r\n", "\r"})
+    void aCommentEndsWithItsLineWhateverEndsThat(String end, @TempDir Path folder) throws IOException {
+        String text = "-- Tidy up.\nDELETE FROM t -- Only one.\nWHERE id = 1;\n".replace("\n", end);
+        assertThat(split(text)).containsExactly("DELETE FROM t WHERE id = 1");
+
+        Path file = Files.writeString(folder.resolve("tidy.sql"), text + "SELECT 'a" + end + "b'");
+        assertThat(Script.split(ScriptFile.read(file))).hasSize(2).endsWith("SELECT 'a\nb'");
     }
 
     @Test

@@ -51,6 +51,13 @@ class ColumnSyntaxTest {
     }
 
     @Test
+    void aCommentEndsAtACarriageReturn() {
+        assertThat(ColumnSyntax.parse("id INT, -- The key.\rnote STRING"))
+                .map(Column::name)
+                .containsExactly("id", "note");
+    }
+
+    @Test
     void refusesEndlessNesting() {
         assertThatThrownBy(() -> ColumnSyntax.parse("a " + "ARRAY<".repeat(100_000)))
                 .hasMessageContaining("nest at most");
