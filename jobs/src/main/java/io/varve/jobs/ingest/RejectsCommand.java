@@ -1,7 +1,5 @@
 package io.varve.jobs.ingest;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.varve.internal.delta.Reject;
 import io.varve.internal.delta.Rejects;
 import io.varve.internal.log.DataFile;
@@ -10,8 +8,6 @@ import io.varve.jobs.output.OutputOptions;
 import io.varve.jobs.output.RowWriter;
 import io.varve.jobs.table.TableCommand;
 import java.time.Instant;
-import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -19,7 +15,8 @@ import picocli.CommandLine.Mixin;
         name = "rejects",
         header = "Lists the messages that `ingest --on-error quarantine` set aside.",
         description = "A key or a value is text, or base64 where it is not UTF-8, as key_encoding and value_encoding"
-                + " say. A warehouse keeps the rejects that belong to no table in DIR/_quarantine. Once the cause is"
+                + " say. A table on a terminal cuts long ones short, and jsonl and csv give them whole."
+                + " A warehouse keeps the rejects that belong to no table in DIR/_quarantine. Once the cause is"
                 + " mended, `varve replay` tries them again.",
         footer = "  varve rejects lake/orders")
 public final class RejectsCommand extends TableCommand {
@@ -33,33 +30,20 @@ public final class RejectsCommand extends TableCommand {
                 "topic", "partition", "offset", "time", "reason", "key", "value", "key_encoding", "value_encoding")) {
             for (DataFile file : log.cached().rejects()) {
                 for (Reject reject : Rejects.read(log.storage(), file)) {
-                    Object key = shown(reject.key());
-                    Object value = shown(reject.value());
+                    Payload key = Payload.of(reject.key(), output);
+                    Payload value = Payload.of(reject.value(), output);
                     rows.writeValues(
                             reject.topic(),
                             reject.partition(),
                             reject.offset(),
                             reject.timestamp() < 0 ? null : Instant.ofEpochMilli(reject.timestamp()),
                             reject.reason(),
-                            key,
-                            value,
-                            encoding(key),
-                            encoding(value));
+                            key.text(),
+                            value.text(),
+                            key.encoding(),
+                            value.encoding());
                 }
             }
         }
-    }
-
-    /** Text if that loses nothing, or else the bytes. */
-    private static @Nullable Object shown(byte @Nullable [] bytes) {
-        if (bytes == null) {
-            return null;
-        }
-        String text = new String(bytes, UTF_8);
-        return Arrays.equals(text.getBytes(UTF_8), bytes) ? text : bytes;
-    }
-
-    private static @Nullable String encoding(@Nullable Object shown) {
-        return shown == null ? null : shown instanceof String ? "text" : "base64";
     }
 }

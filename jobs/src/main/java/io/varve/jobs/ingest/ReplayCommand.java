@@ -27,7 +27,8 @@ import picocli.CommandLine.Option;
         header = "Applies a table's quarantined messages, once the cause is mended.",
         description = "Each reject is read again with the settings that `ingest` used, and any flags given here. It is"
                 + " applied and leaves the rejects, or is still bad, or is held because its row may have changed"
-                + " since. It is safe beside a running job.",
+                + " since. It is safe beside a running job. The output has each message's key and, if the message can be"
+                + " read, as row_key the values that `varve get` takes.",
         footer = {
             "  varve replay lake/orders --decimals text",
             "  varve replay lake/orders --only 2:1041 --overwrite",
@@ -77,16 +78,21 @@ public final class ReplayCommand extends TableCommand {
                 ? RejectReplay.Mode.DISCARD
                 : overwrite ? RejectReplay.Mode.OVERWRITE : RejectReplay.Mode.KEEP_NEWER_ROWS;
         Map<RejectReplay.Outcome, Long> counts = new TreeMap<>();
-        try (RowWriter rows = output.open("topic", "partition", "offset", "outcome", "reason")) {
+        try (RowWriter rows =
+                output.open("topic", "partition", "offset", "outcome", "reason", "key", "key_encoding", "row_key")) {
             new RejectReplay(log, mode, this::isChosen, decoder::over).run(result -> {
                 counts.merge(result.outcome(), 1L, Long::sum);
                 Reject reject = result.reject();
+                Payload key = Payload.of(reject.key(), output);
                 rows.writeValues(
                         reject.topic(),
                         reject.partition(),
                         reject.offset(),
                         word(result.outcome()),
-                        result.reason().isEmpty() ? null : result.reason());
+                        result.reason().isEmpty() ? null : result.reason(),
+                        key.text(),
+                        key.encoding(),
+                        result.rowKey());
             });
         }
         if (log.cached().options().copyOnWrite()) {

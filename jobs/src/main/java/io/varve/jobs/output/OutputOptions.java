@@ -46,6 +46,11 @@ public final class OutputOptions {
         return Invocation.of(spec).console().outIsTerminal() ? Format.TABLE : Format.JSONL;
     }
 
+    /** Whether the rows are only for a person's eyes. */
+    public boolean isTableOnTerminal() {
+        return format() == Format.TABLE && Invocation.of(spec).console().outIsTerminal();
+    }
+
     /** Prints text that is safe to show as it is. */
     public void print(String text) {
         try {

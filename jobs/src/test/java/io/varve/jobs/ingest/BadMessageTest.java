@@ -112,6 +112,10 @@ class BadMessageTest {
         assertThat(replay()).containsExactly("0 applied", "1 held", "2 held", "3 bad");
         assertThat(Tables.rows(table)).isEqualTo(Map.of(1, "untouched since", 2, "newer", 4, "newer"));
 
+        assertThat(Cli.rows("replay", table))
+                .map(row -> row.get("row_key").toString())
+                .containsExactly("[2]", "[3]", "null");
+
         widen(DataType.INT);
         assertThat(replay()).containsExactly("1 held", "2 held", "3 held");
         Cli.run("expire", table, "--retain", "0s");

@@ -13,8 +13,14 @@ import io.varve.internal.delta.Rejects;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storages;
 import io.varve.internal.write.Write;
+import io.varve.jobs.Main;
+import io.varve.jobs.console.Console;
+import io.varve.jobs.testing.Cli;
 import io.varve.table.Table;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -90,5 +96,28 @@ class InspectCommandsTest {
         assertThat(run("rejects", path).lines()).containsExactly("""
                 {"topic":"t","partition":1,"offset":7,"time":"1970-01-01T00:00:00Z","reason":"why","key":"é",\
                 "value":"/w==","key_encoding":"text","value_encoding":"base64"}""");
+    }
+
+    @Test
+    void longRejectsAreCutOnlyInATableOnATerminal() {
+        Log log = Log.open(Storages.open(path.toString()));
+        String value = "🙂".repeat(500);
+        Reject reject = new Reject("t", 1, 7, 0, "why", "key 7".getBytes(UTF_8), value.getBytes(UTF_8));
+        Write.of(List.of(Rejects.write(log, List.of(reject)))).commit(log);
+
+        assertThat(onTerminal("rejects", path)).contains("key 7", " " + "🙂".repeat(59) + "… ");
+        assertThat(onTerminal("rejects", path, "--output", "jsonl")).contains(value);
+        assertThat(onTerminal("rejects", path, "--output", "csv")).contains(value);
+        assertThat(run("rejects", path, "--output", "table").out()).contains(value);
+        assertThat(run("replay", path, "--discard").rows())
+                .map(row -> row.get("key").asText())
+                .containsExactly("key 7");
+    }
+
+    private static String onTerminal(Object... args) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        Console console = Console.ofTerminal(InputStream.nullInputStream(), out, OutputStream.nullOutputStream());
+        assertThat(Main.execute(console, Cli.strings(args))).isZero();
+        return out.toString(UTF_8);
     }
 }

@@ -70,7 +70,12 @@ public final class RejectReplay {
         BAD
     }
 
-    public record Result(Reject reject, Outcome outcome, String reason) {}
+    /** @param rowKey the key of the row that the message changes last; null if it was not decoded, or changes none */
+    public record Result(
+            Reject reject,
+            Outcome outcome,
+            String reason,
+            @Nullable List<?> rowKey) {}
 
     private static final class Entry {
         final DataFile file;
@@ -81,6 +86,9 @@ public final class RejectReplay {
 
         @Nullable
         Outcome outcome;
+
+        @Nullable
+        List<?> rowKey;
 
         String reason = "";
 
@@ -123,7 +131,7 @@ public final class RejectReplay {
                 commit(batch, entries);
                 for (Entry entry : entries) {
                     if (entry.outcome != null) {
-                        results.accept(new Result(entry.reject, entry.outcome, entry.reason));
+                        results.accept(new Result(entry.reject, entry.outcome, entry.reason, entry.rowKey));
                     }
                 }
                 batch.clear();
@@ -160,7 +168,9 @@ public final class RejectReplay {
             byte[] change =
                     Arrays.copyOfRange(changes.array(), changes.offset(i), changes.offset(i) + changes.length(i));
             ByteSink key = new ByteSink();
-            new KeyCodec(changes.layout().key()).fromChange(new ByteSource().reset(change, 0), key);
+            KeyCodec keys = new KeyCodec(changes.layout().key());
+            keys.fromChange(new ByteSource().reset(change, 0), key);
+            entry.rowKey = keys.toValues(key.toArray());
             entry.schemaId = log.schema(changes.schemaId()).id();
             entry.changes.add(change);
             entry.keys.add(ByteBuffer.wrap(key.toArray()));
