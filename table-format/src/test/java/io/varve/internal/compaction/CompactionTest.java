@@ -42,6 +42,21 @@ class CompactionTest {
     }
 
     @Test
+    void aFailureIsOvercomeOnceTheWorkThatWaitedIsDone() {
+        Table table = Table.create(folder.toString(), NOTES);
+        Log log = Fixtures.log(table);
+        put(table, "a", 1);
+        CompactionFailure failure = new CompactionFailure(log.latest().time(), "The wording does not matter.");
+        Instant later = failure.time().plus(Duration.ofDays(1));
+        assertThat(failure.isOvercome(log.latest(), later)).isFalse();
+        assertThat(new CompactionFailure(Instant.EPOCH, "This came before the delta.").isOvercome(log.latest(), later))
+                .isTrue();
+
+        table.compact();
+        assertThat(failure.isOvercome(log.latest(), later)).isTrue();
+    }
+
+    @Test
     void thePolicyKeepsRunsFewAndFoldsThemWhenTheyAreOld() {
         Table table = Table.create(folder.toString(), NOTES);
         Log log = Fixtures.log(table);
