@@ -36,7 +36,7 @@ class LocationsTest {
     @ValueSource(
             strings = {
                 "scan @",
-                "expire @",
+                "describe @",
                 "create @ --columns=`id`INT --key=id",
                 "ingest --table @ --brokers=127.0.0.1:1 --topic=t"
             })

@@ -1,5 +1,6 @@
 package io.varve.internal.expiry;
 
+import io.varve.error.StorageException;
 import io.varve.error.VersionExpiredException;
 import io.varve.internal.encoding.Units;
 import io.varve.internal.expiry.StoredFiles.Found;
@@ -56,6 +57,7 @@ public final class Expiry {
     private final Duration retention;
     private final Duration orphanAge;
     private final Instant now;
+    private boolean makesRoom;
 
     private Expiry(Log log, Duration retention, Duration orphanAge) {
         this.log = log;
@@ -75,6 +77,15 @@ public final class Expiry {
     public static Expiry retaining(Log log, Duration retention) {
         Units.requireInRange("The retention", retention);
         return new Expiry(log, retention, retention);
+    }
+
+    /**
+     * Lets a round that finds the disk full take a {@link Loan}. That is for a person's request only: if the round is
+     * killed then, or a writer takes the room, versions that were about to expire lack files until a later round.
+     */
+    public Expiry makingRoom() {
+        makesRoom = true;
+        return this;
     }
 
     /** What all the rounds together would delete. It writes nothing. */
@@ -108,13 +119,43 @@ public final class Expiry {
 
     private Round round(long oldest) throws IOException {
         Snapshot latest = log.latest();
-        IcebergView.publishIfOn(log, latest);
+        try {
+            IcebergView.publishIfOn(log, latest);
+        } catch (StorageException failure) {
+            // A view that is behind still pins its files, and it catches up once there is room.
+            if (!makesRoom || !Loan.isNeededAfter(failure)) {
+                throw failure;
+            }
+        }
         long planned = unheld(oldest, floor(latest, oldest, oldest + MAX_VERSIONS));
         StoredFiles stored = StoredFiles.list(storage, latest.partitions().size());
         UnneededFiles unneeded = unneeded(stored, latest, oldest, planned);
         if (planned == oldest && unneeded.files().isEmpty()) {
             return delete(oldest, leftovers(stored, oldest), false);
         }
+        try {
+            return commitAndDelete(latest, oldest, planned, stored, unneeded);
+        } catch (IOException | StorageException failure) {
+            if (!makesRoom || !Loan.isNeededAfter(failure)) {
+                throw failure;
+            }
+        }
+        delete(oldest, leftovers(stored, oldest), false);
+        // A failure to give the loan back matters more than what caused it, so it is the one that is thrown.
+        Loan loan = new Loan(storage);
+        try {
+            loan.borrow(unneeded.files(), LogFiles.encodeState(log.at(planned)).length);
+            Round round = commitAndDelete(latest, oldest, planned, stored, unneeded);
+            loan.forgive(unneeded.files());
+            // Another round brings the view up to date.
+            return new Round(round.oldestVersion(), round.files(), true);
+        } finally {
+            loan.giveBack();
+        }
+    }
+
+    private Round commitAndDelete(
+            Snapshot latest, long oldest, long planned, StoredFiles stored, UnneededFiles unneeded) throws IOException {
         log.commit(base -> Edit.of(Edit.Kind.EXPIRE)
                 .horizon(new Horizon(
                         Math.max(base.floor(), planned),

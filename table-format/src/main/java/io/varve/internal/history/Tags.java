@@ -2,6 +2,7 @@ package io.varve.internal.history;
 
 import io.varve.error.InvalidInputException;
 import io.varve.error.VersionExpiredException;
+import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.LogFiles;
 import io.varve.internal.log.Snapshot;
@@ -75,6 +76,14 @@ public final class Tags {
      */
     private Runnable requireKept(Snapshot snapshot) {
         if (snapshot.version() >= log.latest().floor()) {
+            // An expiry that was killed while it made room on a full disk has deleted files above the floor.
+            Set<DataFile> live = Set.copyOf(log.cached().files());
+            KeptFiles.require(
+                    log,
+                    snapshot.version(),
+                    snapshot.files().stream()
+                            .filter(file -> !live.contains(file))
+                            .toList());
             return () -> {
                 if (snapshot.version() < log.latest().floor()) {
                     throw expired(snapshot);

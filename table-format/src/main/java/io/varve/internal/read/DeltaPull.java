@@ -1,5 +1,6 @@
 package io.varve.internal.read;
 
+import io.varve.error.VarveException;
 import io.varve.internal.change.Change;
 import io.varve.internal.change.Fold;
 import io.varve.internal.change.KeyRange;
@@ -16,19 +17,29 @@ final class DeltaPull implements PullCursor {
     private final Fold earlier;
     private final Fold fold;
     private final ReadContext context;
+    private final ReadVersion read;
     private @Nullable Merge changes;
     private @Nullable KeyProbe probe;
 
-    DeltaPull(ReadContext context, PullSplit split) {
+    DeltaPull(ReadContext context, PullSplit split, ReadVersion read) {
+        this.read = read;
         this.context = context;
         this.split = split;
         earlier = new Fold(context.layout());
         fold = new Fold(context.layout());
-        written = new Runs(context, split.written(), KeyRange.ALL);
+        written = read.guard(() -> new Runs(context, split.written(), KeyRange.ALL));
     }
 
     @Override
     public boolean next() {
+        try {
+            return advance();
+        } catch (VarveException failure) {
+            throw read.explain(failure);
+        }
+    }
+
+    private boolean advance() {
         if (changes == null || probe == null) {
             probe = new KeyProbe(context, split.before(), KeyRange.ALL);
             changes = written.merge();

@@ -3,6 +3,7 @@ package io.varve.internal.read;
 import static java.util.Objects.requireNonNull;
 
 import io.varve.error.InvalidInputException;
+import io.varve.error.VarveException;
 import io.varve.internal.change.Bucket;
 import io.varve.internal.change.Change;
 import io.varve.internal.change.Fold;
@@ -31,6 +32,7 @@ public final class KeyReader implements Closeable {
 
     private final ReadContext context;
     private final Snapshot snapshot;
+    private final ReadVersion read;
     private final Router router;
     private final KeyCodec keys;
     private final Fold fold;
@@ -38,7 +40,8 @@ public final class KeyReader implements Closeable {
     private final Map<Bucket, KeyProbe> probes = new LinkedHashMap<>(16, 0.75f, true);
     private int openRuns;
 
-    KeyReader(ReadContext context, Snapshot snapshot) {
+    KeyReader(ReadContext context, Snapshot snapshot, ReadVersion read) {
+        this.read = read;
         this.context = context;
         this.snapshot = snapshot;
         router = new Router(context.layout().schema(), snapshot.partitions(), snapshot.bucketCount());
@@ -65,6 +68,14 @@ public final class KeyReader implements Closeable {
     }
 
     private @Nullable Change find(Bucket bucket) {
+        try {
+            return search(bucket);
+        } catch (VarveException failure) {
+            throw read.explain(failure);
+        }
+    }
+
+    private @Nullable Change search(Bucket bucket) {
         BucketFiles files = snapshot.files(bucket);
         fold.reset(key);
         if (files.deltas().size() > Runs.MAX_FAN_IN && files.runs().size() > Runs.MAX_FAN_IN) {

@@ -28,11 +28,11 @@ final class SnapshotPull implements PullCursor {
     /** How the two sides' keys compared last. The lower side, or both, has been given out. */
     private int order;
 
-    SnapshotPull(ReadContext context, PullSplit split, BucketFiles after) {
+    SnapshotPull(ReadContext context, PullSplit split, BucketFiles after, ReadVersion read) {
         this.split = split;
         valueCount = context.layout().values().size();
-        earlier = new Side(context, new Split(split.bucket(), KeyRange.ALL, split.before()));
-        later = new Side(context, new Split(split.bucket(), KeyRange.ALL, after));
+        earlier = new Side(context, new Split(split.bucket(), KeyRange.ALL, split.before()), read);
+        later = new Side(context, new Split(split.bucket(), KeyRange.ALL, after), read);
     }
 
     @Override
@@ -94,6 +94,7 @@ final class SnapshotPull implements PullCursor {
         boolean ended;
         private final ReadContext context;
         private final Split split;
+        private final ReadVersion read;
         private final BatchCodec codec;
         private final KeyCodec keys;
         private final ByteSource in = new ByteSource();
@@ -101,7 +102,8 @@ final class SnapshotPull implements PullCursor {
         private @Nullable Batch batch;
         private int position;
 
-        Side(ReadContext context, Split split) {
+        Side(ReadContext context, Split split, ReadVersion read) {
+            this.read = read;
             this.context = context;
             this.split = split;
             codec = new BatchCodec(context.layout(), context.layout().schema().columns());
@@ -110,7 +112,7 @@ final class SnapshotPull implements PullCursor {
 
         void next() {
             if (scan == null) {
-                scan = new SplitScan(context, split, context.layout().schema().columns());
+                scan = new SplitScan(context, split, context.layout().schema().columns(), read);
             }
             if (batch == null || ++position == batch.size()) {
                 batch = scan.next();

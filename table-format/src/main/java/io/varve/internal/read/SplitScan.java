@@ -1,5 +1,6 @@
 package io.varve.internal.read;
 
+import io.varve.error.VarveException;
 import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.encoding.Batch;
@@ -15,16 +16,26 @@ public final class SplitScan implements Closeable {
     private final Overlay overlay;
     private final Split split;
     private final List<KeyRange> stretches;
+    private final ReadVersion read;
     private int started;
 
-    SplitScan(ReadContext context, Split split, List<Column> columns) {
+    SplitScan(ReadContext context, Split split, List<Column> columns, ReadVersion read) {
+        this.read = read;
         this.split = split;
         stretches = Splits.stretches(split.files().bases());
-        overlay = new Overlay(context, split.files(), split.range(), columns, outcome -> {});
+        overlay = read.guard(() -> new Overlay(context, split.files(), split.range(), columns, outcome -> {}));
     }
 
     /** The next rows, valid until the next call; null at the end. The batch has the wanted columns first, and maybe more. */
     public @Nullable Batch next() {
+        try {
+            return nextBatch();
+        } catch (VarveException failure) {
+            throw read.explain(failure);
+        }
+    }
+
+    private @Nullable Batch nextBatch() {
         Batch batch = started == 0 ? null : overlay.next();
         while (batch == null && started < stretches.size()) {
             List<DataFile> bases = split.files().bases();

@@ -10,14 +10,19 @@ import java.util.List;
 
 /** Opens splits for reading in one schema. Thread-safe; what it opens is not. */
 public final class TableReader {
+    private final Storage storage;
+    private final long version;
     private final ReadContext context;
 
-    /** Reads in the snapshot's schema: its own splits, or those of any earlier snapshot. */
+    /** Reads in the snapshot's schema: its own splits, or the pulls and lookups of any earlier snapshot. */
     public TableReader(Storage storage, Snapshot snapshot) {
-        this(ReadContext.of(storage, snapshot));
+        this(storage, snapshot.version(), ReadContext.of(storage, snapshot));
     }
 
-    public TableReader(ReadContext context) {
+    /** {@code version} is the one whose splits are scanned. */
+    public TableReader(Storage storage, long version, ReadContext context) {
+        this.storage = storage;
+        this.version = version;
         this.context = context;
     }
 
@@ -27,16 +32,18 @@ public final class TableReader {
 
     /** {@code columns} are distinct columns of the schema. */
     public SplitScan scan(Split split, List<Column> columns) {
-        return new SplitScan(context, split, columns);
+        return new SplitScan(context, split, columns, new ReadVersion(storage, version, true));
     }
 
     public PullCursor pull(PullSplit split) {
+        boolean whole = split.fromVersion() == 0;
+        ReadVersion read = new ReadVersion(storage, whole ? split.toVersion() : split.fromVersion(), whole);
         BucketFiles after = split.after();
-        return after == null ? new DeltaPull(context, split) : new SnapshotPull(context, split, after);
+        return after == null ? new DeltaPull(context, split, read) : new SnapshotPull(context, split, after, read);
     }
 
     /** {@code snapshot} is no later than the schema that is read in. */
     public KeyReader lookup(Snapshot snapshot) {
-        return new KeyReader(context, snapshot);
+        return new KeyReader(context, snapshot, new ReadVersion(storage, snapshot.version(), true));
     }
 }

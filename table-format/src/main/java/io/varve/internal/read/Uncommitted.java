@@ -19,9 +19,12 @@ public record Uncommitted(Snapshot snapshot, TableReader reader) {
         Snapshot snapshot = committed.with(Edit.of(Edit.Kind.WRITE).add(placed).build());
         return new Uncommitted(
                 snapshot,
-                new TableReader(new ReadContext(
-                        file -> elsewhere.contains(file) ? scratch : storage,
-                        snapshot.schemas(),
-                        new ChangeLayout(snapshot.schema()))));
+                new TableReader(
+                        storage,
+                        committed.version(),
+                        new ReadContext(
+                                file -> elsewhere.contains(file) ? scratch : storage,
+                                snapshot.schemas(),
+                                new ChangeLayout(snapshot.schema()))));
     }
 }

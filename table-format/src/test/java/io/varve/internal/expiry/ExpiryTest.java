@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.varve.error.ConflictException;
+import io.varve.error.DamagedFileException;
 import io.varve.error.VersionExpiredException;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.delta.Rejects;
@@ -19,14 +20,17 @@ import io.varve.internal.log.Log;
 import io.varve.internal.log.LogFiles;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.storage.Storage;
+import io.varve.internal.storage.WatchedStorage;
 import io.varve.internal.write.Write;
 import io.varve.schema.Alteration;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import io.varve.schema.Partition;
 import io.varve.schema.TableDefinition;
+import io.varve.table.Cursor;
 import io.varve.table.Fixtures;
 import io.varve.table.Table;
+import io.varve.table.View;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,9 +44,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ExpiryTest {
     @TempDir
@@ -83,6 +90,121 @@ class ExpiryTest {
                 .hasSize(3);
         assertThat(onDisk(folder)).containsAll(foreign).doesNotContainAnyElementsOf(named);
         assertThat(notes(table.latest())).containsExactly("1=a");
+    }
+
+    /** The table on a disk that refuses every write until a file is deleted, just before which {@code meanwhile} runs. */
+    private Log onFullDisk(Runnable meanwhile) {
+        AtomicBoolean full = new AtomicBoolean(true);
+        return Log.open(WatchedStorage.watched(log.storage(), (method, path) -> {
+            if (method.equals("delete") && full.getAndSet(false)) {
+                meanwhile.run();
+            } else if (full.get() && (method.startsWith("put") || method.equals("create"))) {
+                throw new IOException("No space left on device");
+            }
+        }));
+    }
+
+    private void writeTwoVersionsAndCompact() {
+        put(table, "a", 1);
+        put(table, "b", 1);
+        table.compact();
+    }
+
+    @Test
+    void aFullDiskIsFreedOnlyWhenRoomMayBeMade() throws IOException {
+        writeTwoVersionsAndCompact();
+        Log full = onFullDisk(() -> {});
+        Set<String> before = Fixtures.onDisk(folder);
+        assertThatThrownBy(() -> Expiry.retaining(full, Duration.ZERO).run()).hasMessageContaining("No space left");
+        assertThat(Fixtures.onDisk(folder)).isEqualTo(before);
+
+        assertThat(Expiry.retaining(full, Duration.ZERO).makingRoom().run().oldestVersion())
+                .isEqualTo(3);
+
+        assertThat(Fixtures.onDisk(folder)).noneMatch(path -> path.contains("delta-"));
+        assertThat(Fixtures.notes(table.latest())).containsExactly("1=b");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tag", "consumer", "restore"})
+    void whatIsPinnedWhileRoomIsMadeGetsItsFilesBack(String pin) {
+        writeTwoVersionsAndCompact();
+        Log full = onFullDisk(() -> {
+            switch (pin) {
+                case "tag" -> table.tag("first", table.asOf(1));
+                case "consumer" -> table.consumer("mirror").reset(1);
+                default -> table.restore(table.asOf(1));
+            }
+        });
+
+        Expiry.retaining(full, Duration.ZERO).makingRoom().run();
+
+        assertThat(Fixtures.notes(pin.equals("restore") ? table.latest() : table.asOf(1)))
+                .containsExactly("1=a");
+    }
+
+    @Test
+    void anOrphanThatIsCommittedWhileRoomIsMadeComesBack() {
+        DataFile late = uncommittedFile();
+        writeTwoVersionsAndCompact();
+
+        Expiry.retaining(onFullDisk(() -> Write.of(List.of(late)).commit(log)), Duration.ZERO)
+                .makingRoom()
+                .run();
+
+        assertThat(Rejects.read(log.storage(), late)).map(Reject::reason).containsExactly("why");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void whenTheRoomIsTakenByAnotherTheFilesGoBackOrAreNamed(boolean canGoBack) {
+        writeTwoVersionsAndCompact();
+        Log full = Log.open(WatchedStorage.watched(log.storage(), (method, path) -> {
+            if (method.startsWith("put") && (path.startsWith("_log") || !canGoBack)) {
+                throw new IOException("No space left on device");
+            }
+        }));
+
+        assertThatThrownBy(
+                        () -> Expiry.retaining(full, Duration.ZERO).makingRoom().run())
+                .hasMessageContaining(canGoBack ? "Cannot commit" : "bucket-0/delta-0-");
+
+        if (canGoBack) {
+            assertThat(Fixtures.notes(table.asOf(1))).containsExactly("1=a");
+        } else {
+            assertThatThrownBy(() -> table.tag("first", table.asOf(1))).hasMessageContaining("is missing");
+        }
+        table.expire(Duration.ZERO);
+        assertThat(table.oldestVersion()).isEqualTo(3);
+        assertThat(Fixtures.notes(table.latest())).containsExactly("1=b");
+    }
+
+    @Test
+    void aReadThatExpiryOvertakesSaysSo() {
+        writeTwoVersionsAndCompact();
+        View first = table.asOf(1);
+        List<Cursor<?>> begun = List.of(
+                first.scan(), table.pull(0, 1).changes(), table.pull(1, 2).changesWithBefore());
+
+        table.expire(Duration.ZERO);
+
+        for (Cursor<?> cursor : begun) {
+            assertThatThrownBy(cursor::toList)
+                    .isInstanceOf(VersionExpiredException.class)
+                    .hasMessageContaining("version 1, which expired while it was being read");
+        }
+        assertThatThrownBy(() -> first.get(1)).isInstanceOf(VersionExpiredException.class);
+    }
+
+    @Test
+    void aMissingFileOfATaggedVersionIsStillDamage() throws IOException {
+        writeTwoVersionsAndCompact();
+        table.tag("first", table.asOf(1));
+        String path = log.at(1).files().get(0).path();
+        table.expire(Duration.ZERO);
+        log.storage().delete(path);
+
+        assertThatThrownBy(() -> table.asOf("first").scan().toList()).isInstanceOf(DamagedFileException.class);
     }
 
     @Test

@@ -42,8 +42,11 @@ final class SnapshotReader implements SourceReader<RowData, SnapshotSplit> {
     SnapshotReader(SourceReaderContext context, Log log, Scan scan) {
         this.context = context;
         this.scan = scan;
-        reader = new TableReader(new ReadContext(
-                file -> log.storage(), log.cached().schemas(), new ChangeLayout(log.schema(scan.schemaId()))));
+        reader = new TableReader(
+                log.storage(),
+                scan.version(),
+                new ReadContext(
+                        file -> log.storage(), log.cached().schemas(), new ChangeLayout(log.schema(scan.schemaId()))));
         row = new BatchRow(scan.columns());
         rowsLeft = scan.limit();
     }

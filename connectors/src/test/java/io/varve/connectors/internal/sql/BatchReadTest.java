@@ -3,7 +3,9 @@ package io.varve.connectors.internal.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.varve.connectors.testing.TestTable;
+import io.varve.table.Table;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.stream.IntStream;
 import org.apache.flink.table.api.ExplainDetail;
 import org.junit.jupiter.api.Test;
@@ -34,6 +36,18 @@ class BatchReadTest extends SqlTestBase {
         assertThat(batch.explainSql("SELECT * FROM t LIMIT 5")).contains("limit=[5]");
         assertThat(query("SELECT * FROM t LIMIT 1500")).hasSize(1500).doesNotHaveDuplicates();
         assertThat(query("SELECT * FROM t WHERE n > 2990 LIMIT 5")).hasSize(5);
+    }
+
+    @Test
+    void aQueryThatExpiryOvertakesSaysSo() throws Exception {
+        run("CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, n INT)");
+        table("t").upsert(1, 10).commit();
+        batch.createTemporaryView("planned", batch.sqlQuery("SELECT n FROM t"));
+        Table table = Table.open(warehouse.resolve("t").toString());
+        table.compact();
+        table.expire(Duration.ZERO);
+
+        assertRefused("SELECT n FROM planned", "no longer has version 1");
     }
 
     @Test
