@@ -11,6 +11,7 @@ import io.varve.jobs.console.Converters;
 import io.varve.jobs.console.Failures;
 import io.varve.jobs.console.Invocation;
 import io.varve.jobs.console.Spelling;
+import io.varve.jobs.console.VarveCommand;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -71,7 +72,7 @@ public final class Main implements Invocation {
         }
     }
 
-    /** Runs one command and returns its exit status: 0 for success, 1 for failure and 2 for a wrong call. */
+    /** Runs one command and returns its exit status: 0 for success, 1 or the retry status for failure, 2 for a wrong call. */
     public static int execute(Console console, String... args) {
         try {
             return new Main(console).dispatch(List.of(args));
@@ -88,7 +89,10 @@ public final class Main implements Invocation {
                 cause.printStackTrace(console.err());
             }
             console.say("varve: " + Failures.explain(cause));
-            return ExitCode.SOFTWARE;
+            return failure instanceof ExecutionException failed
+                            && failed.getCommandLine().getCommand() instanceof VarveCommand command
+                    ? command.statusAfter(cause)
+                    : ExitCode.SOFTWARE;
         }
     }
 

@@ -38,7 +38,7 @@ class CommandReferenceTest {
             String help = Cli.run(name, "--help")
                     .out()
                     .lines()
-                    .filter(line -> !line.matches(" +(--verbose|-h, --help) .*"))
+                    .filter(line -> !line.matches(" +(--retry-status=N|--verbose|-h, --help) .*"))
                     .map(String::stripTrailing)
                     .collect(Collectors.joining("\n"));
             text.append("\n## ")

@@ -34,6 +34,9 @@ class MainTest {
             expire t --retain 7        | 7d
             alter t                    | --add
             scan t --config absent.yml | absent.yml
+            scan t --retry-status 0    | 3 to 255
+            scan t --retry-status 2    | 3 to 255
+            scan t --retry-status 256  | 3 to 255
             """)
     void wrongCallSaysWhatToDo(String call, String advice) {
         Cli.Result result = Cli.attempt((Object[]) call.split(" "));

@@ -1,7 +1,11 @@
 package io.varve.jobs.console;
 
+import io.varve.connectors.internal.supervision.TaskFailures;
+import io.varve.error.VarveException;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -17,9 +21,17 @@ import picocli.CommandLine.Spec;
         footerHeading = "%nExamples:%n")
 public abstract class VarveCommand implements Callable<Integer> {
     private static final int LAST = 1000;
+    private static final int MAX_STATUS = 255;
 
     @Spec
     private CommandSpec spec;
+
+    @Option(
+            names = "--retry-status",
+            paramLabel = "N",
+            order = LAST - 1,
+            description = "Exits with N after a failure that may pass by itself.")
+    private @Nullable Integer retryStatus;
 
     @Option(names = "--verbose", order = LAST, description = "Shows logs, and a failure's stack trace.")
     boolean verbose;
@@ -35,8 +47,22 @@ public abstract class VarveCommand implements Callable<Integer> {
 
     @Override
     public final Integer call() throws Exception {
+        if (retryStatus != null && (retryStatus <= ExitCode.USAGE || retryStatus > MAX_STATUS)) {
+            throw wrongCall(
+                    "--retry-status is from 3 to 255, such as 75. The statuses 0, 1 and 2 have their own meanings.");
+        }
         run();
         return 0;
+    }
+
+    /** The exit status for a failure of this command. */
+    public final int statusAfter(Throwable failure) {
+        return retryStatus != null
+                        && Failures.find(failure, VarveException.class)
+                                .filter(TaskFailures::mayPass)
+                                .isPresent()
+                ? retryStatus
+                : ExitCode.SOFTWARE;
     }
 
     protected final Invocation invocation() {

@@ -41,7 +41,7 @@ public final class TaskFailures {
     }
 
     /** Varve's errors would only come again, except for a failing store and a lost race, and so would a missing class. */
-    private static boolean mayPass(Throwable failure) {
+    public static boolean mayPass(Throwable failure) {
         return ExceptionUtils.findThrowable(failure, LinkageError.class).isEmpty()
                 && (!(failure instanceof VarveException)
                         || failure instanceof StorageException
