@@ -79,8 +79,11 @@ public final class Brokers implements AutoCloseable {
                         .all());
             }
         } catch (VarveException failure) {
+            String message = "Cannot use topic %s. %s".formatted(name, failure.getMessage());
             if (!(failure.getCause() instanceof TopicExistsException)) {
-                throw new VarveException("Cannot use topic %s. %s".formatted(name, failure.getMessage()), failure);
+                throw failure instanceof StorageException
+                        ? new StorageException(message, failure)
+                        : new VarveException(message, failure);
             }
         }
     }
