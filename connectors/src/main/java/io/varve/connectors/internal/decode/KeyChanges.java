@@ -61,7 +61,7 @@ final class KeyChanges {
 
         Fold fold = new Fold(layout);
         ReadContext context = new ReadContext(file -> log.storage(), table.schemas(), layout);
-        try (KeyReader rows = new TableReader(context).lookup(table)) {
+        try (KeyReader rows = new TableReader(log.storage(), table.version(), context).lookup(table)) {
             Change old = rows.find(out.array(), out.offset(0));
             // Under order-by the delete has the upsert's value, so a row that beats the one beats the other.
             if (old == null || !fold.apply(old) || !fold.apply(upsert)) {
