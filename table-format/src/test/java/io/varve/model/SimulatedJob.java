@@ -216,7 +216,7 @@ final class SimulatedJob implements Placement {
     }
 
     @Override
-    public boolean pauses() {
+    public boolean pauses(String topic, SourceTable source) {
         return onError == OnError.PAUSE;
     }
 }

@@ -1,5 +1,8 @@
 package io.varve.jobs.config;
 
+import static java.util.Objects.requireNonNull;
+
+import io.varve.error.InvalidInputException;
 import io.varve.jobs.console.Spelling;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,6 +21,7 @@ import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Model.PositionalParamSpec;
 import picocli.CommandLine.ParseResult;
@@ -36,11 +40,7 @@ public final class ConfigFile {
         this.file = new YamlFile(path);
         this.given = given;
         this.environment = environment;
-        for (OptionSpec option : given.commandSpec().options()) {
-            if (!option.usageHelp() && !option.longestName().equals(ConfigOption.NAME)) {
-                known.put(option.longestName().substring(2), option);
-            }
-        }
+        known.putAll(optionsOf(given.commandSpec()));
         for (PositionalParamSpec parameter : given.commandSpec().positionalParameters()) {
             known.putIfAbsent(parameter.paramLabel().toLowerCase(Locale.ROOT), parameter);
         }
@@ -64,7 +64,10 @@ public final class ConfigFile {
         Map<Integer, List<String>> positional = new TreeMap<>();
         Set<String> seen = new HashSet<>();
         for (NodeTuple entry : file.entries()) {
-            String name = nameOf(entry.getKeyNode());
+            String name = nameOf(
+                    entry.getKeyNode(),
+                    known.keySet(),
+                    "`" + given.commandSpec().name() + "`");
             Node value = entry.getValueNode();
             if (!seen.add(name)) {
                 throw file.error(entry.getKeyNode(), "`" + name + "` is set twice. For several values, write a list.");
@@ -75,7 +78,10 @@ public final class ConfigFile {
             if (known.get(name) instanceof OptionSpec option) {
                 // A map's entries add up, and the later of two equal keys counts.
                 if (option.typeInfo().isMap() || !given.hasMatchedOption(option)) {
-                    all.addAll(flags(option, value));
+                    all.addAll(
+                            option.converters().length > 0 && option.converters()[0] instanceof Section<?> section
+                                    ? entries(option, section, value)
+                                    : flags(option, value, List.of()));
                 }
             } else if (known.get(name) instanceof PositionalParamSpec parameter
                     && !given.hasMatchedPositional(parameter)) {
@@ -87,24 +93,93 @@ public final class ConfigFile {
         return all;
     }
 
-    private String nameOf(Node key) {
-        String typed = key instanceof ScalarNode scalar ? scalar.getValue() : "";
-        return Spelling.same(typed, known.keySet())
-                .orElseThrow(() -> file.error(
-                        key,
-                        "`%s` has no setting `%.60s`.%s"
-                                .formatted(
-                                        given.commandSpec().name(),
-                                        typed.split("=", -1)[0],
-                                        Spelling.suggestion(typed, known.keySet()))));
+    private static Map<String, OptionSpec> optionsOf(CommandSpec command) {
+        Map<String, OptionSpec> options = new LinkedHashMap<>();
+        for (OptionSpec option : command.options()) {
+            if (!option.usageHelp() && !option.longestName().equals(ConfigOption.NAME)) {
+                options.put(option.longestName().substring(2), option);
+            }
+        }
+        return options;
     }
 
-    private List<String> flags(OptionSpec option, Node value) {
+    private String nameOf(Node key, Set<String> names, String owner) {
+        String typed = key instanceof ScalarNode scalar ? scalar.getValue() : "";
+        return Spelling.same(typed, names)
+                .orElseThrow(() -> file.error(
+                        key,
+                        "%s has no setting `%.60s`.%s"
+                                .formatted(owner, typed.split("=", -1)[0], Spelling.suggestion(typed, names))));
+    }
+
+    /** One argument for each entry of a section, in the file's order. */
+    private List<String> entries(OptionSpec option, Section<?> section, Node value) {
+        Map<String, OptionSpec> options = optionsOf(CommandSpec.forAnnotatedObject(section.flags()));
+        List<String> args = new ArrayList<>();
+        Set<String> names = new HashSet<>();
+        for (NodeTuple entry : mapping(value)) {
+            String name = text(entry.getKeyNode());
+            if (!names.add(name)) {
+                throw file.error(entry.getKeyNode(), "`" + name + "` is set twice.");
+            }
+            List<String> flags = new ArrayList<>();
+            Set<String> seen = new HashSet<>();
+            for (NodeTuple setting : mapping(entry.getValueNode())) {
+                String flag = nameOf(setting.getKeyNode(), options.keySet(), "the entry `" + name + "`");
+                if (!seen.add(flag)) {
+                    throw file.error(
+                            setting.getKeyNode(), "`" + flag + "` is set twice. For several values, write a list.");
+                }
+                if (!YamlFile.isEmpty(setting.getValueNode())) {
+                    // An entry may switch off what the job has switched on.
+                    flags.addAll(flags(
+                            requireNonNull(options.get(flag)),
+                            setting.getValueNode(),
+                            List.of("--" + flag + "=false")));
+                }
+            }
+            try {
+                section.parse(name, flags);
+            } catch (InvalidInputException wrong) {
+                throw file.error(entry.getKeyNode(), "in `%s`: %s".formatted(name, wrong.getMessage()));
+            }
+            args.add(option.longestName() + "=" + name + Section.SEPARATOR + String.join(Section.SEPARATOR, flags));
+        }
+        return args;
+    }
+
+    /** Between braces YAML cuts {@code DECIMAL(12,2)} at its comma, and makes the rest a key. This puts it together again. */
+    private List<NodeTuple> mapping(Node value) {
+        if (YamlFile.isEmpty(value)) {
+            return List.of();
+        }
+        if (!(value instanceof MappingNode mapping)) {
+            throw file.error(value, "names with their settings are wanted here, as in `users: {buckets: 8}`.");
+        }
+        List<NodeTuple> entries = new ArrayList<>();
+        for (NodeTuple entry : mapping.getValue()) {
+            NodeTuple last = entries.isEmpty() ? entry : entries.get(entries.size() - 1);
+            if (last.getValueNode() instanceof ScalarNode start
+                    && start.getValue().matches(".*\\([^)]*")
+                    && entry.getKeyNode() instanceof ScalarNode rest
+                    && YamlFile.isEmpty(entry.getValueNode())) {
+                Node whole = new ScalarNode(
+                        start.getTag(), start.getValue() + "," + rest.getValue(), start.getScalarStyle());
+                entries.set(entries.size() - 1, new NodeTuple(last.getKeyNode(), whole));
+            } else {
+                entries.add(entry);
+            }
+        }
+        return entries;
+    }
+
+    /** {@code whenOff} is what a boolean that is false comes to. */
+    private List<String> flags(OptionSpec option, Node value, List<String> whenOff) {
         String flag = option.longestName();
         if (option.typeInfo().isBoolean()) {
             return switch (text(value).toLowerCase(Locale.ROOT)) {
                 case "true", "yes", "on" -> List.of(flag);
-                case "false", "no", "off" -> List.of();
+                case "false", "no", "off" -> whenOff;
                 default -> throw file.error(value, "`" + flag.substring(2) + "` is true or false.");
             };
         }
@@ -120,12 +195,12 @@ public final class ConfigFile {
         if (depth > MAX_DEPTH) {
             throw file.error(value, "this is nested too deeply to be a setting.");
         }
-        if (!(value instanceof MappingNode mapping)) {
+        if (!(value instanceof MappingNode)) {
             return List.of(key + "=" + String.join(",", texts(value)));
         }
         List<String> pairs = new ArrayList<>();
         Set<String> seen = new HashSet<>();
-        for (NodeTuple entry : mapping.getValue()) {
+        for (NodeTuple entry : mapping(value)) {
             String name = (key.isEmpty() ? "" : key + ".") + text(entry.getKeyNode());
             if (!seen.add(name)) {
                 throw file.error(entry.getKeyNode(), "`" + name + "` is set twice.");

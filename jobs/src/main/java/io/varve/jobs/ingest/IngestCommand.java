@@ -2,6 +2,9 @@ package io.varve.jobs.ingest;
 
 import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.decode.Format;
+import io.varve.connectors.internal.decode.OnError;
+import io.varve.connectors.internal.decode.TableSettings;
+import io.varve.connectors.internal.ingest.ExistingTables;
 import io.varve.connectors.internal.ingest.Ingestion;
 import io.varve.connectors.internal.ingest.Target;
 import io.varve.connectors.internal.kafka.KafkaAccess;
@@ -22,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -43,6 +47,9 @@ import picocli.CommandLine.Option;
         })
 public final class IngestCommand extends VarveCommand {
     private static final Duration DEFAULT_INTERVAL = Duration.ofSeconds(10);
+    /** By now an endless job has usually met each of its tables. */
+    private static final Duration SETTLING = Duration.ofMinutes(1);
+
     private static final Duration LEAST_INTERVAL = Duration.ofMillis(10);
 
     @Option(names = "--brokers", required = true, paramLabel = "HOST:PORT", order = 1, description = "Kafka's address.")
@@ -93,7 +100,7 @@ public final class IngestCommand extends VarveCommand {
             order = 8,
             description =
                     "At a bad message: fail (default) stops the job, pause lets only its table wait, and quarantine keeps the message for `varve rejects`.")
-    private Ingestion.OnError onError = Ingestion.OnError.FAIL;
+    private OnError onError = OnError.FAIL;
 
     @Option(
             names = "--no-compaction",
@@ -121,6 +128,14 @@ public final class IngestCommand extends VarveCommand {
             description = "With --warehouse, the job stops rather than feed more tables. Default: ${DEFAULT-VALUE}.")
     private int maxTables = Target.ManyTables.DEFAULT_MAX_TABLES;
 
+    @Option(
+            names = "--tables",
+            paramLabel = "SETTINGS",
+            converter = TableEntry.class,
+            order = 13,
+            description = "In --config only: each table's own settings, by name or regular expression.")
+    private List<TableSettings> tables = new ArrayList<>();
+
     @Mixin
     private DecoderOptions decoder;
 
@@ -144,8 +159,12 @@ public final class IngestCommand extends VarveCommand {
         String location = ingestion.target().location();
         checkTarget(Locations.open(location));
         ingestion.check();
+        ExistingTables existing = new ExistingTables(ingestion);
+        existing.applySettings();
+        Runnable warning = onceOrIn(SETTLING, existing::warnOfUnusedSettings);
         try (LiveJob live = LiveJob.watch(ingestion.jobId())) {
             run.execute(env, "Varve ingest into " + location, new IngestProgress(live), client -> stop(live));
+            warning.run();
             if (!job.onCluster()) {
                 console().say(summary(live, location));
                 if (untilCaughtUp && live.stopping()) {
@@ -153,6 +172,14 @@ public final class IngestCommand extends VarveCommand {
                 }
             }
         }
+    }
+
+    /** Returns what does {@code work} at once. If that is not called within {@code delay}, the work is done then. */
+    private static Runnable onceOrIn(Duration delay, Runnable work) {
+        CompletableFuture<Void> due = new CompletableFuture<>();
+        var unused = due.thenRun(work);
+        unused = due.completeOnTimeout(null, delay.toMillis(), TimeUnit.MILLISECONDS);
+        return () -> due.complete(null);
     }
 
     private void checkTarget(Storage storage) {
@@ -195,7 +222,9 @@ public final class IngestCommand extends VarveCommand {
                     KafkaAccess.toRead(brokers, kafka),
                     topicPattern == null ? Subscription.named(topics) : Subscription.matching(topicPattern),
                     target(),
-                    decoder.over(DecoderSettings.of(Format.DEBEZIUM_JSON)).with(newTables.layout()),
+                    decoder.over(DecoderSettings.of(Format.DEBEZIUM_JSON))
+                            .with(newTables.layout())
+                            .withTables(tables),
                     onError,
                     untilCaughtUp,
                     !noCompaction);

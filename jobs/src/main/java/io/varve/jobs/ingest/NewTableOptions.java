@@ -41,12 +41,16 @@ final class NewTableOptions {
             description = "For new tables: a table option. Repeatable.")
     private Map<String, String> options = new LinkedHashMap<>();
 
-    DecoderSettings.NewTables layout() {
+    static int checked(int buckets) {
         if (buckets < 1 || Integer.bitCount(buckets) != 1) {
             throw new InvalidInputException("--buckets is a power of two, such as 4 or 16, and not " + buckets + ".");
         }
+        return buckets;
+    }
+
+    DecoderSettings.NewTables layout() {
         return new DecoderSettings.NewTables(
-                buckets,
+                checked(buckets),
                 partitionBy == null ? List.of() : Names.partitions(partitionBy),
                 orderBy == null ? null : Names.one(orderBy),
                 TableOptions.checked(options).values());

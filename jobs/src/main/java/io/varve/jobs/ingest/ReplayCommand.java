@@ -1,6 +1,8 @@
 package io.varve.jobs.ingest;
 
+import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.ingest.RejectReplay;
+import io.varve.connectors.internal.kafka.WithheldMessages;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.compaction.Audit;
 import io.varve.internal.compaction.Compactor;
@@ -12,6 +14,7 @@ import io.varve.jobs.console.Amounts;
 import io.varve.jobs.output.OutputOptions;
 import io.varve.jobs.output.RowWriter;
 import io.varve.jobs.table.TableCommand;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Locale;
 import java.util.Map;
@@ -53,6 +56,20 @@ public final class ReplayCommand extends TableCommand {
     @Option(names = "--discard", order = 4, description = "Drops the rejects without applying them.")
     private boolean discard;
 
+    @Option(
+            names = "--brokers",
+            paramLabel = "HOST:PORT",
+            order = 5,
+            description = "Kafka's address, for a table with private columns. Default: the one that it was fed from.")
+    private @Nullable String brokers;
+
+    @Option(
+            names = "--kafka",
+            paramLabel = "PROPERTY=VALUE",
+            order = 6,
+            description = "A property for Kafka's clients. Repeatable.")
+    private Map<String, String> kafka = new LinkedHashMap<>();
+
     @Mixin
     private DecoderOptions decoder;
 
@@ -79,22 +96,24 @@ public final class ReplayCommand extends TableCommand {
                 ? RejectReplay.Mode.DISCARD
                 : overwrite ? RejectReplay.Mode.OVERWRITE : RejectReplay.Mode.KEEP_NEWER_ROWS;
         Map<RejectReplay.Outcome, Long> counts = new TreeMap<>();
-        try (RowWriter rows =
-                output.open("topic", "partition", "offset", "outcome", "reason", "key", "key_encoding", "row_key")) {
-            new RejectReplay(log, mode, this::isChosen, decoder::over).run(result -> {
-                counts.merge(result.outcome(), 1L, Long::sum);
-                Reject reject = result.reject();
-                Payload key = Payload.of(reject.key(), output);
-                rows.writeValues(
-                        reject.topic(),
-                        reject.partition(),
-                        reject.offset(),
-                        word(result.outcome()),
-                        result.reason().isEmpty() ? null : result.reason(),
-                        key.text(),
-                        key.encoding(),
-                        result.rowKey());
-            });
+        try (WithheldMessages withheld = new WithheldMessages(brokers, kafka);
+                RowWriter rows = output.open(
+                        "topic", "partition", "offset", "outcome", "reason", "key", "key_encoding", "row_key")) {
+            new RejectReplay(log, mode, this::isChosen, decoder.over(DecoderSettings.fromMap(Map.of())), withheld)
+                    .run(result -> {
+                        counts.merge(result.outcome(), 1L, Long::sum);
+                        Reject reject = result.reject();
+                        Payload key = Payload.of(reject.key(), output);
+                        rows.writeValues(
+                                reject.topic(),
+                                reject.partition(),
+                                reject.offset(),
+                                word(result.outcome()),
+                                result.reason().isEmpty() ? null : result.reason(),
+                                key.text(),
+                                key.encoding(),
+                                result.rowKey());
+                    });
         }
         if (log.cached().options().copyOnWrite()) {
             Compactor.foldThrough(log, log.cached().version());

@@ -4,8 +4,10 @@ import io.varve.connectors.internal.sql.Names;
 import io.varve.internal.compaction.CompactionFailure;
 import io.varve.internal.history.ConsumerState;
 import io.varve.internal.log.Snapshot;
+import io.varve.internal.log.TableRules;
 import io.varve.internal.warehouse.Health;
 import io.varve.internal.warehouse.Health.BucketHealth;
+import io.varve.jobs.syntax.ColumnSyntax;
 import io.varve.schema.Column;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,6 +40,20 @@ record Description(
         return Names.partitionsOf(health.snapshot(), name -> name);
     }
 
+    /** The table's own rules, under the names of their settings. Those that it does not have are left out. */
+    Map<String, Object> rules() {
+        TableRules rules = health.snapshot().rules();
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("mode", rules.mode().toString());
+        fields.put("columns", rules.columns());
+        fields.put("exclude-columns", rules.excluded());
+        fields.put("hash-columns", rules.hashed());
+        fields.put("types", rules.types().stream().map(ColumnSyntax::format).toList());
+        fields.values().removeIf(List.of()::equals);
+        fields.putAll(rules.settings());
+        return fields;
+    }
+
     /** For programs. Fields are only ever added. */
     Map<String, @Nullable Object> fields() {
         Snapshot snapshot = health.snapshot();
@@ -57,6 +73,7 @@ record Description(
         fields.put("partition_by", partitions());
         fields.put("order_by", orderBy());
         fields.put("options", snapshot.options().effective());
+        fields.put("rules", rules());
         fields.put("offsets", offsets);
         fields.put("rows", rows);
         fields.put("base_rows", health.sum(BucketHealth::baseRows));

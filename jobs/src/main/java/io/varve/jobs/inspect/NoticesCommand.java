@@ -34,7 +34,7 @@ public final class NoticesCommand extends WarehouseCommand {
                 for (Notice notice :
                         clear ? Stops.clear(log) : log.cached().alerts().notices()) {
                     rows.writeValues(
-                            table.location().substring(table.location().lastIndexOf('/') + 1),
+                            table.name(),
                             notice.kind(),
                             notice.count(),
                             notice.first(),

@@ -1,6 +1,7 @@
 package io.varve.jobs.inspect;
 
 import io.varve.internal.compaction.CompactionFailure;
+import io.varve.internal.log.Notice;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.warehouse.Health;
 import io.varve.internal.warehouse.Health.BucketHealth;
@@ -62,6 +63,7 @@ final class Summary {
         if (health.rejects() > 0) {
             add("Rejects", Amounts.count(health.rejects(), "message") + " in quarantine. See `varve rejects`.");
         }
+        add("Notices", snapshot.alerts().notices().stream().map(Notice::kind).toList());
         add(
                 "Offsets",
                 snapshot.topics().entrySet().stream()
@@ -106,6 +108,7 @@ final class Summary {
         add("Order by", Stream.ofNullable(table.orderBy()));
         add("Partitions", table.partitions());
         add("Buckets", Amounts.number(snapshot.bucketCount()));
+        add("Rules", table.rules().entrySet().stream().map(Object::toString));
         add("Options", snapshot.options().effective().entrySet().stream().map(Object::toString));
     }
 

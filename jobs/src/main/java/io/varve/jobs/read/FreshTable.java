@@ -38,7 +38,8 @@ final class FreshTable implements AutoCloseable {
     record Access(
             @Nullable String brokers,
             Map<String, String> kafka,
-            @Nullable String registryAuth) {}
+            @Nullable String registryAuth,
+            @Nullable String hashSecret) {}
 
     private final Log log;
     private final Access access;
@@ -105,7 +106,8 @@ final class FreshTable implements AutoCloseable {
         String source = position.settings().get(Positions.SOURCE);
         return Ingestion.storedDecoder(position.settings())
                 .with("include-tables", source == null ? null : Pattern.quote(source))
-                .with("registry-auth", access.registryAuth);
+                .with("registry-auth", access.registryAuth)
+                .with("hash-secret", access.hashSecret);
     }
 
     @Override

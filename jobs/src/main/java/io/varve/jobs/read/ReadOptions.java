@@ -56,6 +56,12 @@ final class ReadOptions {
             description = "With --fresh, the schema registry's credentials.")
     private @Nullable String registryAuth;
 
+    @Option(
+            names = "--hash-secret",
+            paramLabel = "SECRET",
+            description = "With --fresh, the key of the table's hashed columns.")
+    private @Nullable String hashSecret;
+
     @Mixin
     ConfigOption config;
 
@@ -73,7 +79,8 @@ final class ReadOptions {
             throw new ParameterException(
                     spec.commandLine(), "--fresh adds to the newest version, so it does not go with --as-of.");
         }
-        try (FreshTable table = new FreshTable(log, new FreshTable.Access(brokers, kafka, registryAuth), maxTail)) {
+        try (FreshTable table =
+                new FreshTable(log, new FreshTable.Access(brokers, kafka, registryAuth, hashSecret), maxTail)) {
             Uncommitted rows = table.read();
             reading.read(rows.snapshot(), rows.reader());
         }

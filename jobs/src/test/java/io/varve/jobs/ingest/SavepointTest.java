@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.decode.Format;
+import io.varve.connectors.internal.decode.OnError;
 import io.varve.connectors.internal.ingest.Ingestion;
 import io.varve.connectors.internal.ingest.Target;
 import io.varve.connectors.internal.kafka.KafkaAccess;
@@ -51,7 +52,7 @@ class SavepointTest {
                         Subscription.named(List.of(shop.topic)),
                         new Target.OneTable(table.toString()),
                         DecoderSettings.of(Format.JSON),
-                        Ingestion.OnError.FAIL,
+                        OnError.FAIL,
                         false,
                         true)
                 .addTo(env);

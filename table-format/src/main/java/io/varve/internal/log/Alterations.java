@@ -21,9 +21,14 @@ public final class Alterations {
     private final ColumnIds ids;
     private final List<Column> columns;
     private final Set<String> ignored;
+    private final TableRules rules;
     private TableOptions options;
 
-    private Alterations(Snapshot base) {
+    /** Alterations, with the rules that the table is to have after them and the notices that they call for. */
+    public record Revision(List<Alteration> alterations, TableRules rules, List<Notice> notices) {}
+
+    private Alterations(Snapshot base, TableRules rules) {
+        this.rules = rules;
         old = base.schema();
         ids = new ColumnIds(old.lastColumnId());
         columns = new ArrayList<>(old.columns());
@@ -32,11 +37,12 @@ public final class Alterations {
     }
 
     public static Snapshot apply(Log log, List<Alteration> alterations) {
-        return apply(log, base -> alterations).snapshot();
+        return apply(log, base -> new Revision(alterations, base.rules(), List.of()))
+                .snapshot();
     }
 
     /** Commits all that {@code decide} makes of the newest snapshot, or nothing. It is asked again after a lost race. */
-    public static CommitOutcome apply(Log log, Function<Snapshot, List<Alteration>> decide) {
+    public static CommitOutcome apply(Log log, Function<Snapshot, Revision> decide) {
         return log.commit(base -> edit(base, decide.apply(base)));
     }
 
@@ -48,17 +54,26 @@ public final class Alterations {
 
     /** What the alterations would commit: null if they change nothing. */
     public static @Nullable Edit edit(Snapshot base, List<Alteration> alterations) {
-        Alterations draft = new Alterations(base);
-        alterations.forEach(draft::alter);
+        return edit(base, new Revision(alterations, base.rules(), List.of()));
+    }
+
+    private static @Nullable Edit edit(Snapshot base, Revision revision) {
+        Alterations draft = new Alterations(base, revision.rules);
+        revision.alterations.forEach(draft::alter);
         if (draft.options.copyOnWrite() != base.options().copyOnWrite()) {
             throw new InvalidInputException(
                     "The table-type is fixed when a table is made. Make a new table and load it from this one.");
         }
         boolean sameSchema = draft.schema(base.schema().id()).equals(base.schema());
-        if (sameSchema && draft.options.equals(base.options())) {
+        boolean sameRules = revision.rules.equals(base.rules());
+        if (sameSchema && sameRules && draft.options.equals(base.options())) {
             return null;
         }
         Edit.Builder edit = Edit.of(Edit.Kind.ALTER).options(draft.options);
+        revision.notices.forEach(edit::notice);
+        if (!sameRules) {
+            edit.rules(revision.rules);
+        }
         return (sameSchema ? edit : edit.schema(draft.schema(base.schema().id() + 1))).build();
     }
 
@@ -81,7 +96,12 @@ public final class Alterations {
         } else if (alteration instanceof Alteration.Drop drop) {
             Column dropped = columns.remove(position(drop.column()));
             requireDispensable(dropped, "dropped");
-            if (dropped.origin() == Column.Origin.ROW) {
+            if (dropped.origin() == Column.Origin.METADATA && dropped.feedName().startsWith(TableRules.MODE_METADATA)) {
+                throw new InvalidInputException(
+                        "Column `%s` cannot be dropped: the mode %s needs it.".formatted(dropped.name(), rules.mode()));
+            }
+            // A field that the rules keep out comes back when they let it in.
+            if (dropped.origin() == Column.Origin.ROW && rules.admits(dropped.feedName())) {
                 ignored.add(dropped.feedName());
             }
         } else if (alteration instanceof Alteration.SetOption option) {

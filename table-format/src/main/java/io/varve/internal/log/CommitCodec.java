@@ -52,6 +52,7 @@ final class CommitCodec {
         TableOptions options = edit.options();
         Horizon horizon = edit.horizon();
         Alerts alerts = edit.alerts();
+        TableRules rules = edit.rules();
         return json.put("schemas", each(edit.schemas(), SchemaCodec::toJson))
                 .put("options", options == null ? null : options.values())
                 .put(
@@ -70,6 +71,7 @@ final class CommitCodec {
                         each(
                                 edit.positions().entrySet(),
                                 topic -> OffsetCodec.toJson(topic.getKey(), topic.getValue())))
+                .put("rules", rules == null ? null : rules.toJson())
                 .put("notices", each(edit.notices(), Notice::toJson))
                 .put("alerts", alerts == null ? null : alerts.toJson())
                 .put("streams", edit.streams().isEmpty() ? null : edit.streams())
@@ -101,6 +103,9 @@ final class CommitCodec {
         if (json.has("horizon")) {
             Json horizon = json.object("horizon");
             edit.horizon(new Horizon(horizon.number("floor"), horizon.number("fence"), horizon.number("replacedAt")));
+        }
+        if (json.has("rules")) {
+            edit.rules(TableRules.fromJson(json.object("rules")));
         }
         if (json.has("alerts")) {
             edit.alerts(Alerts.fromJson(json.object("alerts")));

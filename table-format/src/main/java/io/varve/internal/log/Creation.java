@@ -21,10 +21,10 @@ public final class Creation {
 
     /** The schema that a table of this definition would have. It refuses a definition of which no table can be made. */
     public static Schema draft(TableDefinition definition) {
-        return edit(definition, new UUID(0, 0)).schemas().get(0);
+        return edit(definition, new UUID(0, 0)).build().schemas().get(0);
     }
 
-    static Edit edit(TableDefinition definition, UUID tableId) {
+    static Edit.Builder edit(TableDefinition definition, UUID tableId) {
         int buckets = definition.buckets();
         if (buckets < 1 || buckets > MAX_BUCKETS || Integer.bitCount(buckets) != 1) {
             throw new InvalidInputException("A table cannot have %s buckets. Give a power of two from 1 to %s."
@@ -42,8 +42,7 @@ public final class Creation {
                 .layout(Feature.FORMAT_1.stamp(
                         new Layout(tableId.toString(), partitions, buckets, List.of(), List.of(), List.of())))
                 .schema(schema)
-                .options(TableOptions.checked(definition.options()))
-                .build();
+                .options(TableOptions.checked(definition.options()));
     }
 
     private static Schema schema(TableDefinition definition) {

@@ -38,7 +38,8 @@ public record Edit(
         Map<String, TopicPosition> positions,
         Map<String, Long> streams,
         List<Notice> notices,
-        @Nullable Alerts alerts) {
+        @Nullable Alerts alerts,
+        @Nullable TableRules rules) {
     /** Why a commit was made. */
     public enum Kind {
         CREATE,
@@ -62,7 +63,7 @@ public record Edit(
     Edit withLayout(Layout other) {
         return new Edit(
                 kind, added, removed, folded, other, schemas, options, horizon, jobId, messages, topics, positions,
-                streams, notices, alerts);
+                streams, notices, alerts, rules);
     }
 
     /** Gathers the parts of an edit, all of which are optional. */
@@ -76,6 +77,7 @@ public record Edit(
         private final Map<String, Long> streams = new LinkedHashMap<>();
         private final List<Notice> notices = new ArrayList<>();
         private @Nullable Alerts alerts;
+        private @Nullable TableRules rules;
         private @Nullable Layout layout;
         private @Nullable TableOptions options;
         private @Nullable Horizon horizon;
@@ -149,6 +151,11 @@ public record Edit(
             return this;
         }
 
+        public Builder rules(TableRules value) {
+            rules = value;
+            return this;
+        }
+
         public Edit build() {
             return new Edit(
                     kind,
@@ -165,7 +172,8 @@ public record Edit(
                     Collections.unmodifiableMap(positions),
                     Collections.unmodifiableMap(streams),
                     List.copyOf(notices),
-                    alerts);
+                    alerts,
+                    rules);
         }
     }
 }

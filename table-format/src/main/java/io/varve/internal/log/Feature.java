@@ -19,6 +19,8 @@ enum Feature {
     AUDIT(Need.NOTHING),
     /** A topic's mark lists its source tables. A writer that did not extend the list would make it false. */
     COVERAGE(Need.WRITE),
+    /** A table's own rules. A job that did not know them would store what they keep out. */
+    RULES(Need.WRITE),
     /** The table's files are being deleted. */
     DROPPED(Need.WRITE);
 
@@ -48,6 +50,7 @@ enum Feature {
                                 .anyMatch(topic -> !topic.bookmarks().isEmpty());
             case ALERTS -> edit.alerts() != null || !edit.notices().isEmpty();
             case AUDIT -> edit.streams().containsKey(Snapshot.AUDIT_STREAM);
+            case RULES -> edit.rules() != null;
             case COVERAGE -> edit.positions().values().stream().anyMatch(topic -> topic.coverage() != null);
         };
     }

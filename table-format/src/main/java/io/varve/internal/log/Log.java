@@ -73,9 +73,23 @@ public final class Log {
 
     /** Makes a table. Of racing calls one wins, and the others get a {@link TableExistsException}. */
     public static Log create(Storage storage, TableDefinition definition, Clock clock, Supplier<UUID> ids) {
-        Log log = new Log(storage, clock, ids);
-        Edit edit = Creation.edit(definition, ids.get());
-        if (exists(storage) || log.append(Snapshot.NOTHING, edit) == null) {
+        return create(
+                new Log(storage, clock, ids),
+                Creation.edit(definition, ids.get()).build());
+    }
+
+    /** Makes a table that has its rules from its first commit on. */
+    public static Log create(Storage storage, TableDefinition definition, TableRules rules, List<Notice> notices) {
+        Edit.Builder edit = Creation.edit(definition, UUID.randomUUID());
+        notices.forEach(edit::notice);
+        return create(
+                new Log(storage, Clock.systemUTC(), UUID::randomUUID),
+                (rules.equals(TableRules.NONE) ? edit : edit.rules(rules)).build());
+    }
+
+    private static Log create(Log log, Edit edit) {
+        Storage storage = log.storage;
+        if (exists(storage) || log.append(Snapshot.NOTHING, Feature.stamp(Snapshot.NOTHING, edit)) == null) {
             throw new TableExistsException(storage.location());
         }
         return log;

@@ -23,7 +23,7 @@ final class SchemaCodec {
                 .put("ignoredFeedNames", new TreeSet<>(schema.ignoredFeedNames()));
     }
 
-    private static List<Json> toJson(List<Column> columns) {
+    static List<Json> toJson(List<Column> columns) {
         List<Json> all = new ArrayList<>();
         for (Column column : columns) {
             DataType type = column.type();
@@ -50,7 +50,7 @@ final class SchemaCodec {
                 Set.copyOf(json.list("ignoredFeedNames", String.class)));
     }
 
-    private static Column column(Json json) {
+    static Column column(Json json) {
         DataType type = new DataType(
                 DataType.Kind.valueOf(json.text("type")),
                 (int) json.number("precision", 0),

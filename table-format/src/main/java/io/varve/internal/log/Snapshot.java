@@ -40,7 +40,8 @@ public record Snapshot(
         Map<String, Long> streams,
         SortedMap<Bucket, BucketFiles> buckets,
         List<DataFile> rejects,
-        Alerts alerts) {
+        Alerts alerts,
+        TableRules rules) {
     /** The stream whose sequence number is the first version that waits for an audit, or 0 if none does. */
     public static final String AUDIT_STREAM = "varve-audit";
 
@@ -57,7 +58,8 @@ public record Snapshot(
             Map.of(),
             new TreeMap<>(),
             List.of(),
-            Alerts.NONE);
+            Alerts.NONE,
+            TableRules.NONE);
 
     /** Every batch job is a new stream, so only this many are remembered. */
     private static final int MAX_STREAMS = 1000;
@@ -131,7 +133,8 @@ public record Snapshot(
                 streams,
                 Collections.unmodifiableSortedMap(folded),
                 rejects,
-                alerts);
+                alerts,
+                rules);
     }
 
     /** What the table would hold after an edit that is not committed. The version stays. */
@@ -160,7 +163,8 @@ public record Snapshot(
                 bucketsAfter(edit, removed),
                 Stream.concat(rejects.stream().filter(file -> !removed.contains(file)), newRejects)
                         .toList(),
-                alerts.after(edit));
+                alerts.after(edit),
+                Objects.requireNonNullElse(edit.rules(), rules));
     }
 
     private Map<String, TopicPosition> topicsAfter(Edit edit) {
@@ -226,6 +230,9 @@ public record Snapshot(
                 .add(files());
         if (!alerts.equals(Alerts.NONE)) {
             edit.alerts(alerts);
+        }
+        if (!rules.equals(TableRules.NONE)) {
+            edit.rules(rules);
         }
         schemas.forEach(edit::schema);
         topics.forEach(edit::position);

@@ -55,6 +55,11 @@ public interface Storage {
     /** Lists a folder's children in no order; {@code ""} is this folder. A missing folder is empty. */
     List<Entry> list(String folder) throws IOException;
 
+    /** The last name in the location. */
+    default String name() {
+        return location().substring(location().lastIndexOf('/') + 1);
+    }
+
     /** A file's full name, for messages. */
     default String nameOf(String path) {
         return location() + "/" + path;

@@ -130,7 +130,7 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
     public boolean stopAt(
             @Nullable SourceTable source, int schemaId, int partition, long offset, Bookmark bookmark, String reason) {
         Need need = need(source, partition, offset, bookmark);
-        return stop(need, schemaId >= 0 || ownsTable(need), schemaId, reason);
+        return stop(need, placement.pauses(topic.name(), source), schemaId >= 0 || ownsTable(need), schemaId, reason);
     }
 
     /** Whether the table in a need's folder is known to be fed by that source, rather than by another of its name. */
@@ -145,30 +145,23 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
 
     /** As {@link #lose}, but returns false instead of throwing. */
     public boolean stopBefore(Need need, VarveException loss) {
-        return stop(need, true, null, String.valueOf(loss.getMessage()));
+        return stop(need, placement.pauses(topic.name(), need.source()), true, null, String.valueOf(loss.getMessage()));
     }
 
-    private boolean stop(Need need, boolean ownsTable, @Nullable Integer schemaId, String reason) {
+    private boolean stop(Need need, boolean pause, boolean ownsTable, @Nullable Integer schemaId, String reason) {
         Storage table = tableOf(need);
         Stop stop = new Stop(
-                "",
-                topic.name(),
-                need.partition(),
-                need.offset(),
-                placement.pauses(),
-                schemaId != null,
-                placement.jobId(),
-                reason);
+                "", topic.name(), need.partition(), need.offset(), pause, schemaId != null, placement.jobId(), reason);
         try {
             Stops.Kept kept = Stops.store(placement, table, ownsTable, stop);
-            if (kept == null || !placement.pauses()) {
+            if (kept == null || !pause) {
                 return false;
             }
             pauses.put(new Place(need.source(), need.partition()), new Pause(need, table, kept, schemaId));
             LOG.warn("{} is paused, and the job goes on. {}", table.location(), reason);
             return true;
         } catch (VarveException unstored) {
-            if (placement.pauses()) {
+            if (pause) {
                 throw unstored;
             }
             LOG.debug("The reason for the job's failure could not be stored.", unstored);
@@ -181,7 +174,7 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
         try {
             reading.run();
         } catch (InvalidInputException | DamagedFileException | UnsupportedFeatureException fault) {
-            if (Log.isGone(fault) && !placement.pauses()) {
+            if (Log.isGone(fault) && !placement.pauses(topic.name(), source)) {
                 throw fault;
             }
             lose(need(source, partition, Trail.NONE, Bookmark.FRESH), fault);

@@ -27,6 +27,6 @@ public interface Placement {
     /** Whether a job with these stored settings may have passed over messages that this job would put into the table. */
     boolean filtersOtherwise(Map<String, String> stored);
 
-    /** Whether a table in trouble waits while the job goes on. */
-    boolean pauses();
+    /** Whether a source's table waits when it is in trouble, while the job goes on. Null stands for the topic itself. */
+    boolean pauses(String topic, @Nullable SourceTable source);
 }

@@ -135,6 +135,11 @@ public record Warehouse(Storage storage) {
         return logs;
     }
 
+    /** The table at {@code place}, or else the tables of the warehouse there that can be read. */
+    public static List<Log> readableAt(Storage place) {
+        return Log.exists(place) ? List.of(Log.open(place)) : new Warehouse(place).readableTables();
+    }
+
     public void drop(String name) {
         TableRemoval.remove(storage, name);
     }

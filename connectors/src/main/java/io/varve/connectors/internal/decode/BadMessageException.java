@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.error.InvalidInputException;
 import java.util.regex.Pattern;
 
@@ -10,8 +11,20 @@ import java.util.regex.Pattern;
 public final class BadMessageException extends InvalidInputException {
     private static final Pattern CONTROLS = Pattern.compile("\\p{Cc}");
 
-    BadMessageException(String reason) {
-        // The reason quotes the message, which must not get to steer a terminal.
-        super(CONTROLS.matcher(reason).replaceAll("\uFFFD"));
+    private final String withoutValues;
+
+    BadMessageException(Unreadable bad, boolean isPrivate) {
+        super(printable(isPrivate ? bad.reasonWithoutValues() : bad.reason()));
+        withoutValues = printable(bad.reasonWithoutValues());
+    }
+
+    /** The reason with nothing of the message in it, for one that may be a private table's. */
+    public String withoutValues() {
+        return withoutValues;
+    }
+
+    /** The reason quotes the message, which must not get to steer a terminal. */
+    private static String printable(String reason) {
+        return CONTROLS.matcher(reason).replaceAll("\uFFFD");
     }
 }

@@ -1,6 +1,7 @@
 package io.varve.connectors.internal.decode;
 
 import io.varve.connectors.internal.decode.format.Event;
+import io.varve.connectors.internal.decode.format.MessageKey;
 import io.varve.connectors.internal.decode.format.Op;
 import io.varve.connectors.internal.decode.format.PlainEvent;
 import io.varve.connectors.internal.decode.scan.Cell;
@@ -14,6 +15,7 @@ import io.varve.connectors.internal.decode.value.Rules;
 import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.Values;
+import io.varve.internal.log.TableRules;
 import io.varve.schema.Column;
 import io.varve.schema.Schema;
 import java.util.ArrayList;
@@ -28,6 +30,14 @@ import org.jspecify.annotations.Nullable;
 final class ChangeWriter {
     private static final int UNORDERED = -1;
 
+    /** What a column that an image lacks comes to. */
+    private enum Absent {
+        NULL,
+        UNCHANGED,
+        /** Unchanged, and so is every column of the row, whatever the image holds. */
+        ALL_UNCHANGED
+    }
+
     private final ChangeLayout layout;
     private final Event event;
     private final Context context;
@@ -41,6 +51,9 @@ final class ChangeWriter {
     private final KeyCheck keys;
     private final Image after;
     private final Image before;
+    private final Image keyOnly;
+    private final TableRules table;
+    private final @Nullable Cell connector;
     private final List<Integer> unchanged = new ArrayList<>();
     private @Nullable Counter noted;
 
@@ -55,6 +68,11 @@ final class ChangeWriter {
         keys = new KeyCheck(layout.key(), event, context.input, rules);
         after = new Image(type -> bind(event.after(), type, rules));
         before = new Image(type -> bind(event.before(), type, rules));
+        keyOnly = new Image(type -> bind(event.key().root(), type, rules.frozen()));
+        table = rules.table();
+        connector = table.mode() == TableRules.Mode.LOG && event.deletesHoldFiller()
+                ? event.field("source.connector")
+                : null;
     }
 
     private Binding bind(Cell image, FeedType type, Rules rules) {
@@ -83,6 +101,10 @@ final class ChangeWriter {
     Counter write(Op op, Message message, Changes<?> out) {
         noted = null;
         metadata.read(message);
+        if (table.mode() == TableRules.Mode.LOG) {
+            log(op, out);
+            return noted;
+        }
         KeyCheck.Verdict verdict = keys.verdict();
         if (verdict == KeyCheck.Verdict.OTHER && !context.fullBeforeImages) {
             throw keys.mismatch("Give the table the same key; or, if every update and delete has the whole earlier"
@@ -102,6 +124,61 @@ final class ChangeWriter {
         return noted;
     }
 
+    /** Writes each change as a new row. A value that the source left out as unchanged is null, unless the earlier row has it. */
+    private void log(Op op, Changes<?> out) {
+        if (op == Op.TOMBSTONE && context.format != Format.JSON) {
+            // The delete before it was the change.
+            return;
+        }
+        boolean rowless = op == Op.TOMBSTONE || op == Op.TRUNCATE;
+        for (int index = 0; rowless ? index == 0 : event.select(index); index++) {
+            char letter = switch (op) {
+                case INSERT -> event.isSnapshot() ? 'r' : 'c';
+                case UPDATE -> 'u';
+                case TRUNCATE -> 't';
+                default -> 'd';
+            };
+            metadata.mode().describe(letter, index);
+            Binding row = loggedRow(op);
+            Binding earlier = null;
+            if (op == Op.UPDATE && event.before().kind() == Cell.OBJECT) {
+                earlier = before.under(event.rowType());
+                earlier.resolve();
+            }
+            writeKey(row, out.bytes);
+            out.bytes.writeByte(ChangeLayout.UPSERT);
+            writeValues(
+                    row,
+                    earlier,
+                    op == Op.UPDATE && event.updatesArePartial() ? Absent.UNCHANGED : Absent.NULL,
+                    out.bytes);
+            out.endChange();
+        }
+    }
+
+    private Binding loggedRow(Op op) {
+        MessageKey key = event.key();
+        // Unless its replica identity is FULL, PostgreSQL sends filler in all but the key of a deleted row.
+        boolean hasImage = event.deleted().hasValue()
+                && (connector == null
+                        || context.fullBeforeImages
+                        || !connector.textOr("").equals("postgresql"));
+        if (key.hasFields() && (op == Op.TOMBSTONE || (op == Op.DELETE && !hasImage))) {
+            Binding row = keyOnly.under(key.type().isKnown() ? key.type() : event.rowType());
+            row.resolve();
+            return row;
+        }
+        if (op == Op.TOMBSTONE) {
+            throw new Unreadable("The message is a tombstone, but its key has no fields to say which row was deleted.");
+        }
+        if (op == Op.TRUNCATE) {
+            event.after().clear();
+        }
+        Binding row = (op == Op.DELETE && event.deleted() != event.after() ? before : after).under(event.rowType());
+        row.resolveOrGrow();
+        return row;
+    }
+
     private void upsert(Op op, KeyCheck.Verdict verdict, Changes<?> out) {
         Binding row = after.under(event.rowType());
         row.resolveOrGrow();
@@ -115,7 +192,8 @@ final class ChangeWriter {
         }
         writeKey(row, out.bytes);
         out.bytes.writeByte(ChangeLayout.UPSERT);
-        writeValues(row, moved, op == Op.UPDATE && event.updatesArePartial(), out.bytes);
+        writeValues(
+                row, moved, op == Op.UPDATE && event.updatesArePartial() ? Absent.UNCHANGED : Absent.NULL, out.bytes);
         if (!unchanged.isEmpty() && (op == Op.INSERT || moved != null)) {
             noted = Counter.UNAVAILABLE_VALUES;
         }
@@ -129,7 +207,7 @@ final class ChangeWriter {
     }
 
     /** A row that has {@code moved} from another key takes its unchanged values from that image, if it has them. */
-    private void writeValues(Binding row, @Nullable Binding moved, boolean partial, ByteSink out) {
+    private void writeValues(Binding row, @Nullable Binding moved, Absent absent, ByteSink out) {
         int header = out.size();
         out.writeByte(0);
         unchanged.clear();
@@ -138,7 +216,8 @@ final class ChangeWriter {
             Converter converter = row.converter(i);
             if (i == orderIndex) {
                 writeOrder(row, out);
-            } else if (!isUnchanged(cell, converter, partial)) {
+            } else if (!isUnchanged(cell, converter, absent != Absent.NULL)
+                    && (absent != Absent.ALL_UNCHANGED || columns.get(i).origin() != Column.Origin.ROW)) {
                 converter.writeNullable(cell, out);
             } else if (moved != null && !isUnchanged(moved.cell(i), converter, true)) {
                 moved.converter(i).writeNullable(moved.cell(i), out);
@@ -173,8 +252,12 @@ final class ChangeWriter {
     /** Deletes the key that an update has left, if it changed the key. An earlier image may hold only what changed. */
     private boolean deleteOldKey(Binding earlier, Binding row, Changes<?> out) {
         boolean alike = true;
+        boolean sameRow = true;
         for (int i = 0; i < keyCount; i++) {
-            alike &= !earlier.cell(i).hasValue() || earlier.cell(i).looksLike(row.cell(i));
+            if (earlier.cell(i).hasValue() && !earlier.cell(i).looksLike(row.cell(i))) {
+                alike = false;
+                sameRow &= table.movingKey().contains(columns.get(i).feedName());
+            }
         }
         if (alike) {
             return false;
@@ -189,8 +272,11 @@ final class ChangeWriter {
         writeKey(row, bytes);
         boolean same = Arrays.equals(bytes.array(), start, end, bytes.array(), end, bytes.size());
         bytes.resize(same ? start : end);
-        if (!same) {
-            endDelete(row, out);
+        if (!same && sameRow) {
+            // The row has only moved to another partition, so not even a soft-delete table keeps the old one.
+            endRemoval(row, out);
+        } else if (!same) {
+            endDelete(row, Absent.ALL_UNCHANGED, false, out);
         }
         return !same;
     }
@@ -215,7 +301,8 @@ final class ChangeWriter {
                                     + " such as source.lsn; or, if deletes have the whole earlier row, say so with"
                                     + " --full-before-images");
         }
-        endDelete(row, out);
+        boolean realImage = context.fullBeforeImages || context.format.namesTables();
+        endDelete(row, realImage ? Absent.UNCHANGED : Absent.ALL_UNCHANGED, false, out);
     }
 
     /** An envelope format has sent the delete itself, so a tombstone that cannot be applied is only counted. */
@@ -228,14 +315,27 @@ final class ChangeWriter {
                         || event.key().isEmpty())) {
             noted = Counter.SKIPPED_TOMBSTONES;
         } else if (keys.write(verdict, out.bytes)) {
-            endDelete(after.under(FeedType.UNKNOWN), out);
+            endDelete(after.under(FeedType.UNKNOWN), Absent.ALL_UNCHANGED, !plain, out);
         } else {
             throw new Unreadable("The message is a tombstone, but its key does not give the table's key, "
                     + layout.key().stream().map(Column::name).toList() + ".");
         }
     }
 
-    private void endDelete(Binding row, Changes<?> out) {
+    /** Ends a change whose key is written. In a soft-delete table it marks the row, which keeps its values. */
+    private void endDelete(Binding row, Absent absent, boolean keepTime, Changes<?> out) {
+        if (table.mode() != TableRules.Mode.SOFT_DELETE) {
+            endRemoval(row, out);
+            return;
+        }
+        metadata.mode().markDeleted(keepTime);
+        out.bytes.writeByte(ChangeLayout.UPSERT);
+        writeValues(row, null, absent, out.bytes);
+        out.endChange();
+        metadata.mode().markAlive();
+    }
+
+    private void endRemoval(Binding row, Changes<?> out) {
         ByteSink bytes = out.bytes;
         bytes.writeByte(ChangeLayout.DELETE);
         bytes.writeByte(0);

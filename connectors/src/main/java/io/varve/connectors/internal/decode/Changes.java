@@ -16,6 +16,7 @@ public final class Changes<D extends Destination> {
     private int count;
 
     private @Nullable D destination;
+    private @Nullable EvolvingTable table;
     private @Nullable ChangeLayout layout;
 
     @Nullable
@@ -65,9 +66,15 @@ public final class Changes<D extends Destination> {
         return ends[index] - offset(index);
     }
 
-    void belongTo(@Nullable D table, @Nullable ChangeLayout tableLayout) {
-        destination = table;
-        layout = tableLayout;
+    /** Whether the message's table keeps some values out, so that the message must be neither stored nor quoted. */
+    public boolean isPrivate() {
+        return table != null && table.isPrivate();
+    }
+
+    void belongTo(@Nullable D place, @Nullable EvolvingTable evolving) {
+        destination = place;
+        table = evolving;
+        layout = evolving == null ? null : evolving.layout();
     }
 
     void dropChanges() {

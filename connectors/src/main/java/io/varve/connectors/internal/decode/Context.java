@@ -6,6 +6,7 @@ import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.connectors.internal.decode.value.Placeholder;
 import io.varve.connectors.internal.decode.value.Rules;
 import io.varve.connectors.internal.decode.value.Rules.DecimalStrings;
+import io.varve.internal.log.TableRules;
 import io.varve.schema.Column;
 import java.util.Base64;
 import java.util.EnumMap;
@@ -25,17 +26,34 @@ final class Context {
     final int maxMessageBytes;
     final Rules rules;
     final @Nullable Placeholder placeholder;
-    final Input input = new Input();
-    final Map<Counter, Long> counts = new EnumMap<>(Counter.class);
+    final Input input;
+    final Map<Counter, Long> counts;
 
     /** By the table's location, since several sources may share one table. */
     final Map<String, KeyChanges> keyChanges = new HashMap<>();
+
+    /** The settings that each table has been given, by its location. */
+    final Map<String, TableSettings> given = new HashMap<>();
 
     /** Counts the calls of {@link Decoder#refresh}. */
     int refreshes;
 
     Context(DecoderSettings settings, boolean readOnly) {
+        this(settings, readOnly, TableRules.NONE, new Input(), new EnumMap<>(Counter.class));
         settings.requireComplete();
+    }
+
+    /** The context of a table that has rules of its own. It shares this one's buffer and counts. */
+    Context under(TableRules table) {
+        return table.equals(TableRules.NONE)
+                ? this
+                : new Context(settings.under(table.settings()), readOnly, table, input, counts);
+    }
+
+    private Context(
+            DecoderSettings settings, boolean readOnly, TableRules table, Input input, Map<Counter, Long> counts) {
+        this.input = input;
+        this.counts = counts;
         this.settings = settings;
         this.readOnly = readOnly;
         format = settings.format();
@@ -47,7 +65,9 @@ final class Context {
                 settings.values().containsKey("binary") ? binaryDecoder(settings) : null,
                 format == Format.CANAL_JSON || format == Format.MAXWELL_JSON,
                 !readOnly && settings.schemaChanges() != SchemaChanges.IGNORE,
-                Map.of());
+                Map.of(),
+                table,
+                settings.hashSecret());
     }
 
     private static DecimalStrings decimalStrings(DecoderSettings settings) {

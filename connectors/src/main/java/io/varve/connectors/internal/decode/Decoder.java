@@ -93,7 +93,7 @@ public final class Decoder<D extends Destination> {
             } else if (!source.claim(message, out)) {
                 return;
             }
-            throw new BadMessageException(bad.reason());
+            throw new BadMessageException(bad, out.isPrivate());
         }
     }
 

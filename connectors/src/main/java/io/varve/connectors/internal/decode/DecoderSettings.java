@@ -1,8 +1,11 @@
 package io.varve.connectors.internal.decode;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.varve.connectors.internal.decode.avro.Registry;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.SourceTable;
+import io.varve.internal.storage.Storage;
 import io.varve.schema.Partition;
 import io.varve.schema.TableDefinition;
 import java.io.Serializable;
@@ -34,12 +37,19 @@ import org.jspecify.annotations.Nullable;
  *   <tr><td>max-message-size<td>in bytes
  *   <tr><td>registry<td>the schema registry's URL
  *   <tr><td>registry-auth<td>{@code user:password}; a secret
+ *   <tr><td>hash-secret<td>the key of hashed columns; a secret
  * </table>
+ *
+ * @param tables the settings of single tables, of which the first that matches counts
+ * @param overriding the settings among {@code values} that also win over a table's own
  */
-public record DecoderSettings(Map<String, String> values, NewTables newTables) implements Serializable {
+public record DecoderSettings(
+        Map<String, String> values, NewTables newTables, List<TableSettings> tables, Set<String> overriding)
+        implements Serializable {
     public static final int DEFAULT_MAX_MESSAGE_BYTES = 64 << 20;
 
     private static final String SECRET = "registry-auth";
+    private static final String HASH_SECRET = "hash-secret";
     private static final Set<String> NAMES = Set.of(
             "format",
             "key",
@@ -54,7 +64,8 @@ public record DecoderSettings(Map<String, String> values, NewTables newTables) i
             "exclude-tables",
             "max-message-size",
             "registry",
-            SECRET);
+            SECRET,
+            HASH_SECRET);
 
     /** What a decimal string means where no schema says. */
     public enum Decimals {
@@ -108,7 +119,7 @@ public record DecoderSettings(Map<String, String> values, NewTables newTables) i
     }
 
     public static DecoderSettings fromMap(Map<String, String> values) {
-        return new DecoderSettings(values, NewTables.DEFAULT).checked();
+        return new DecoderSettings(values, NewTables.DEFAULT, List.of(), Set.of()).checked();
     }
 
     /** Sets one setting; null leaves it as it is, so that an absent flag can be passed straight in. */
@@ -118,17 +129,43 @@ public record DecoderSettings(Map<String, String> values, NewTables newTables) i
         }
         Map<String, String> changed = new TreeMap<>(values);
         changed.put(name, value);
-        return new DecoderSettings(changed, newTables).checked();
+        return new DecoderSettings(changed, newTables, tables, overriding).checked();
     }
 
     public DecoderSettings with(NewTables layout) {
-        return new DecoderSettings(values, layout);
+        return new DecoderSettings(values, layout, tables, overriding);
+    }
+
+    public DecoderSettings withTables(List<TableSettings> own) {
+        return new DecoderSettings(values, newTables, List.copyOf(own), overriding);
+    }
+
+    /** Sets some settings for every table, whatever its own rules say. */
+    public DecoderSettings overriddenBy(DecoderSettings flags) {
+        return new DecoderSettings(under(flags.values).values, newTables, tables, flags.values.keySet());
+    }
+
+    /** The settings of a table that has some of its own. */
+    DecoderSettings under(Map<String, String> own) {
+        Map<String, String> changed = new TreeMap<>(values);
+        own.forEach(
+                (name, value) -> changed.merge(name, value, (job, table) -> overriding.contains(name) ? job : table));
+        return new DecoderSettings(changed, newTables, tables, overriding).checked();
+    }
+
+    /** The first entry that is for a source, or for the table that it goes to. */
+    public TableSettings of(SourceTable source, Storage table) {
+        return tables.stream()
+                .filter(entry -> entry.isFor(source, table.name()))
+                .findFirst()
+                .orElse(TableSettings.NONE);
     }
 
     /** What a table's log may keep: no secret, and nothing about new tables. */
     public Map<String, String> toMap() {
         Map<String, String> kept = new TreeMap<>(values);
         kept.remove(SECRET);
+        kept.remove(HASH_SECRET);
         kept.computeIfPresent("registry", (name, url) -> url.replaceAll("//[^/]*@", "//"));
         return kept;
     }
@@ -143,6 +180,14 @@ public record DecoderSettings(Map<String, String> values, NewTables newTables) i
             Registry.parse(registry);
         }
         metadata().values().forEach(key -> MetadataKeys.typeOf(format(), key));
+        for (TableSettings table : tables) {
+            under(table.decoder()).metadata().values().forEach(key -> MetadataKeys.typeOf(format(), key));
+            if (hashSecret() == null
+                    && !requireNonNullElse(table.hashed(), List.of()).isEmpty()) {
+                throw new InvalidInputException(
+                        "The `hash-columns` of %s need a `hash-secret`.".formatted(table.name()));
+            }
+        }
     }
 
     public Format format() {
@@ -221,7 +266,15 @@ public record DecoderSettings(Map<String, String> values, NewTables newTables) i
         return values.get(SECRET);
     }
 
+    @Nullable
+    String hashSecret() {
+        return values.get(HASH_SECRET);
+    }
+
     private DecoderSettings checked() {
+        if ("".equals(hashSecret())) {
+            throw new InvalidInputException("--hash-secret is empty, which would let anyone work out a hash.");
+        }
         for (String name : values.keySet()) {
             if (!NAMES.contains(name)) {
                 throw new InvalidInputException("`%s` is not a decoder setting. They are: %s."

@@ -1,26 +1,34 @@
 package io.varve.connectors.internal.decode;
 
+import static java.util.Objects.requireNonNull;
+
 import io.varve.connectors.internal.decode.DecoderSettings.SchemaChanges;
 import io.varve.connectors.internal.decode.format.Event;
 import io.varve.connectors.internal.decode.format.Op;
 import io.varve.connectors.internal.decode.scan.Limits;
 import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.connectors.internal.decode.value.Outgrown;
+import io.varve.error.InvalidInputException;
 import io.varve.error.TableExistsException;
 import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.log.Alterations;
 import io.varve.internal.log.CommitOutcome;
 import io.varve.internal.log.Log;
+import io.varve.internal.log.Notice;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.log.SourceTable;
+import io.varve.internal.log.TableRules;
 import io.varve.internal.storage.Storage;
 import io.varve.schema.Alteration;
 import io.varve.schema.Column;
 import io.varve.schema.Schema;
 import io.varve.schema.TableDefinition;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,10 +43,17 @@ final class EvolvingTable {
     private final SourceTable source;
     private final Storage storage;
     private final Event event;
-    private final Context context;
+    private final Context job;
+    private final TableSettings given;
+
+    /** The job's context under the table's rules. */
+    private Context context;
+
     private @Nullable Log log;
     private @Nullable ChangeWriter writer;
     private @Nullable KeyChanges keyChanges;
+    private boolean settingsApplied;
+    private boolean namesChecked;
     private int refreshes = -1;
     private long unavailableValues;
 
@@ -46,13 +61,48 @@ final class EvolvingTable {
         this.source = source;
         this.storage = storage;
         this.event = event;
-        this.context = context;
-        if (exists()) {
-            writer = new ChangeWriter(
-                    Objects.requireNonNull(log).cached().schema(),
-                    event,
-                    context,
-                    context.rules.after(log.cached().schemas()));
+        job = context;
+        given = job.settings.of(source, storage);
+        TableSettings other =
+                given.equals(TableSettings.NONE) ? null : job.given.putIfAbsent(storage.location(), given);
+        if (other != null && !other.equals(given)) {
+            throw new InvalidInputException(
+                    "Both `%s` and `%s` under `tables` are for sources that go to %s. Give that table one entry."
+                            .formatted(other.name(), given.name(), storage.location()));
+        }
+        Snapshot found = exists() ? requireNonNull(log).cached() : null;
+        this.context = job.under(given.over(
+                found == null ? TableRules.NONE : found.rules(),
+                found == null ? List.of() : found.schemas(),
+                SettingsCheck.secretCheck(job.settings)));
+        if (found != null) {
+            writer = new ChangeWriter(found.schema(), event, this.context, this.context.rules.after(found.schemas()));
+        }
+    }
+
+    DecoderSettings settings() {
+        return context.settings;
+    }
+
+    boolean isPrivate() {
+        return context.rules.table().isPrivate();
+    }
+
+    boolean isLog() {
+        if (writer == null && exists()) {
+            adopt(requireNonNull(log).cached());
+        }
+        return context.rules.table().mode() == TableRules.Mode.LOG;
+    }
+
+    /** Follows the rules that the table has stored, which another reader or job may have changed. */
+    private void adopt(Snapshot base) {
+        boolean sameRules = base.rules().equals(context.rules.table());
+        context = sameRules ? context : job.under(base.rules());
+        if (!sameRules
+                || writer == null
+                || writer.layout().schema().id() != base.schema().id()) {
+            writer = new ChangeWriter(base.schema(), event, context, context.rules.after(base.schemas()));
         }
     }
 
@@ -69,32 +119,35 @@ final class EvolvingTable {
     }
 
     void write(Op op, Message message, Changes<?> out) {
-        if (writer != null && refreshes == context.refreshes) {
+        if (writer != null && refreshes == job.refreshes) {
             try {
                 note(writeWith(writer, op, message, out), message);
                 return;
             } catch (Outgrown | Unreadable obstacle) {
                 // Either may only mean that the table has changed since it was read.
-                LOG.trace("Rereading the schema of {}", source, obstacle);
+                LOG.trace("Rereading the schema of {}", source);
             }
         }
         if (exists() || (!context.readOnly && create(op, message, out))) {
             writeAfresh(Objects.requireNonNull(log), op, message, out);
-            refreshes = context.refreshes;
+            refreshes = job.refreshes;
+            warnOfAbsentColumns(op);
         }
     }
 
     /** Returns whether there is a table now. */
     private boolean create(Op op, Message message, Changes<?> out) {
-        TableDefinition definition = NewTable.define(source, op, event, context);
-        if (definition == null) {
+        NewTable table = NewTable.define(source, op, event, context, given);
+        if (table == null) {
             return false;
         }
-        Schema draft = NewTable.draft(source, definition);
+        TableDefinition definition = table.definition();
+        Schema draft = table.draft(source);
         requireWithinLimits(draft);
-        attempt(new ChangeWriter(draft, event, context, context.rules.frozen()), op, message, out);
+        Context planned = job.under(table.rules());
+        attempt(new ChangeWriter(draft, event, planned, planned.rules.frozen()), op, message, out);
         try {
-            log = Log.create(storage, definition);
+            log = Log.create(storage, definition, table.rules(), table.notices());
             context.count(Counter.SCHEMA_CHANGES);
             LOG.info("Made the table {} for {}: {}", storage.location(), source, definition.columns());
         } catch (TableExistsException lostRace) {
@@ -104,15 +157,16 @@ final class EvolvingTable {
     }
 
     private void writeAfresh(Log table, Op op, Message message, Changes<?> out) {
-        Snapshot base = table.latest();
+        boolean applies = !settingsApplied && !job.readOnly && !given.equals(TableSettings.NONE);
+        Snapshot base = applies ? SettingsCheck.apply(table, given, job.settings) : table.latest();
+        settingsApplied = true;
+        adopt(base);
         List<Alteration> planned = missingMetadata(base.schema());
         while (true) {
-            if (writer == null || writer.layout().schema().id() != base.schema().id()) {
-                writer = new ChangeWriter(base.schema(), event, context, context.rules.after(base.schemas()));
-            }
+            SettingsCheck.requireSecret(base.rules(), job.settings, storage);
             Counter noted;
             try {
-                noted = attempt(planned.isEmpty() ? writer : draft(base, planned), op, message, out);
+                noted = attempt(planned.isEmpty() ? requireNonNull(writer) : draft(base, planned), op, message, out);
             } catch (Outgrown outgrown) {
                 if (context.settings.schemaChanges() == SchemaChanges.FAIL) {
                     throw refusal(outgrown.alterations().get(0), base.schema());
@@ -124,7 +178,8 @@ final class EvolvingTable {
                 note(noted, message);
                 return;
             }
-            base = commit(table, base.schema().id(), planned);
+            base = commit(table, base, planned);
+            adopt(base);
             planned = missingMetadata(base.schema());
         }
     }
@@ -148,7 +203,7 @@ final class EvolvingTable {
 
     private KeyChanges keyChanges() {
         if (keyChanges == null) {
-            keyChanges = context.keyChanges.computeIfAbsent(storage.location(), unused -> new KeyChanges());
+            keyChanges = job.keyChanges.computeIfAbsent(storage.location(), unused -> new KeyChanges());
         }
         return keyChanges;
     }
@@ -160,9 +215,13 @@ final class EvolvingTable {
     }
 
     /** If another schema has won meanwhile, commits nothing: the message is then tried against that one. */
-    private Snapshot commit(Log table, int schemaId, List<Alteration> planned) {
-        CommitOutcome outcome =
-                Alterations.apply(table, newest -> newest.schema().id() == schemaId ? planned : List.of());
+    private Snapshot commit(Log table, Snapshot base, List<Alteration> planned) {
+        CommitOutcome outcome = Alterations.apply(table, newest -> {
+            boolean same =
+                    newest.schema().id() == base.schema().id() && newest.rules().equals(base.rules());
+            return new Alterations.Revision(
+                    same ? planned : List.of(), newest.rules(), possibleRenames(base.rules(), planned));
+        });
         Snapshot result = outcome.snapshot();
         if (outcome instanceof CommitOutcome.Landed) {
             context.count(Counter.SCHEMA_CHANGES);
@@ -173,6 +232,52 @@ final class EvolvingTable {
                     result.schema().columns());
         }
         return result;
+    }
+
+    /** A feed does not say that a column was renamed, so a private one would come back as a new column. */
+    private static List<Notice> possibleRenames(TableRules rules, List<Alteration> planned) {
+        List<Notice> notices = new ArrayList<>();
+        for (Alteration alteration : rules.isPrivate() && rules.columns().isEmpty() ? planned : List.<Alteration>of()) {
+            if (alteration instanceof Alteration.Add add
+                    && add.parent().isEmpty()
+                    && add.column().origin() == Column.Origin.ROW
+                    && !rules.hashes(add.column().feedName())) {
+                notices.add(
+                        Notice.of(
+                                "possible-rename",
+                                1,
+                                Instant.now(),
+                                "The table gained the column `%s`, which may be a rename of a column that is excluded or hashed."
+                                        .formatted(add.column().name()),
+                                "If it is, add it to `exclude-columns`, and follow \"Erasing\" in the manual. `columns` is safe against renames."));
+            }
+        }
+        return notices;
+    }
+
+    /** A misspelt name in `exclude-columns` would let the values through, so the first row is compared with the settings. */
+    private void warnOfAbsentColumns(Op op) {
+        if (namesChecked || (op != Op.INSERT && op != Op.UPDATE)) {
+            return;
+        }
+        namesChecked = true;
+        Set<String> fields = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        fields.addAll(event.rowType().children().keySet());
+        event.after().fields().present().forEach(cell -> fields.add(cell.name()));
+        requireNonNull(log)
+                .cached()
+                .schemas()
+                .forEach(schema -> schema.columns().forEach(column -> fields.add(column.name())));
+        List<String> absent = given.namedColumns().stream()
+                .filter(name -> !fields.contains(name))
+                .toList();
+        if (!absent.isEmpty()) {
+            LOG.warn(
+                    "The settings of `{}` name the columns {}, which {} has not shown so far. Check their spelling.",
+                    given.name(),
+                    absent,
+                    source);
+        }
     }
 
     private List<Alteration> missingMetadata(Schema schema) {

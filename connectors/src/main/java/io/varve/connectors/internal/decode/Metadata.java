@@ -1,17 +1,21 @@
 package io.varve.connectors.internal.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.varve.connectors.internal.decode.format.Event;
 import io.varve.connectors.internal.decode.scan.Cell;
 import io.varve.connectors.internal.decode.value.Binding;
+import io.varve.internal.log.TableRules;
 import io.varve.schema.Column;
 import io.varve.schema.Schema;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The cells that fill a table's metadata columns: Kafka's facts about the message, and fields of its envelope. */
 final class Metadata {
-    private final Cell root;
+    private final Event event;
+    private final @Nullable ModeColumns mode;
     private final Format format;
     private final Cell topic;
     private final Cell partition;
@@ -19,10 +23,13 @@ final class Metadata {
     private final Cell timestamp;
     private final boolean fromKafka;
     private final boolean withTopic;
+    private String lastTopic = "";
+    private byte[] topicBytes = new byte[0];
 
     /** Asks for the envelope's fields, which are filled from its next scan on. */
     Metadata(Schema schema, Event event, Context context) {
-        root = event.root();
+        this.event = event;
+        mode = context.rules.table().mode() == TableRules.Mode.MIRROR ? null : new ModeColumns(event, context);
         format = context.format;
         topic = new Cell(context.input);
         partition = new Cell(context.input);
@@ -51,13 +58,25 @@ final class Metadata {
         }
     }
 
+    /** Only for a table whose mode adds columns. */
+    ModeColumns mode() {
+        return requireNonNull(mode);
+    }
+
     void read(Message message) {
+        if (mode != null) {
+            mode.read(message);
+        }
         if (fromKafka) {
             partition.setBits(Cell.LONG, message.partition());
             offset.setBits(Cell.LONG, message.offset());
             timestamp.setBits(message.timestampMillis() < 0 ? Cell.NULL : Cell.LONG, message.timestampMillis());
             if (withTopic) {
-                topic.setText(message.topic().getBytes(UTF_8));
+                if (!message.topic().equals(lastTopic)) {
+                    lastTopic = message.topic();
+                    topicBytes = lastTopic.getBytes(UTF_8);
+                }
+                topic.setText(topicBytes);
             }
         }
     }
@@ -73,11 +92,8 @@ final class Metadata {
                     // This throws, with the keys that there are.
                     MetadataKeys.typeOf(format, key);
                 }
-                Cell cell = root;
-                for (String name : key.split("\\.", -1)) {
-                    cell = cell.fields().cell(name);
-                }
-                yield cell;
+                Cell own = mode == null ? null : mode.cell(key);
+                yield own != null ? own : event.field(key);
             }
         };
     }

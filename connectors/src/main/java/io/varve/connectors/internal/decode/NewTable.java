@@ -1,5 +1,7 @@
 package io.varve.connectors.internal.decode;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.varve.connectors.internal.decode.format.Event;
 import io.varve.connectors.internal.decode.format.Op;
 import io.varve.connectors.internal.decode.format.PlainEvent;
@@ -8,63 +10,153 @@ import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.connectors.internal.decode.value.FeedType;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.Creation;
+import io.varve.internal.log.Notice;
 import io.varve.internal.log.SourceTable;
+import io.varve.internal.log.TableRules;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
+import io.varve.schema.Partition;
 import io.varve.schema.Schema;
 import io.varve.schema.TableDefinition;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Defines a table from the first message of its source. */
-final class NewTable {
+/** A table as the first message of its source, and the user's settings, define it. */
+record NewTable(TableDefinition definition, TableRules rules, List<Notice> notices) {
     private static final Logger LOG = LoggerFactory.getLogger(NewTable.class);
 
-    private NewTable() {}
-
     /** Null if the message has no row, and so nothing to store or to go by. */
-    static @Nullable TableDefinition define(SourceTable source, Op op, Event event, Context context) {
+    static @Nullable NewTable define(SourceTable source, Op op, Event event, Context context, TableSettings given) {
         Map<String, DataType> fields = op == Op.TOMBSTONE ? Map.of() : fields(op, event, context);
         if (fields.isEmpty()) {
-            if (op == Op.TOMBSTONE || op == Op.DELETE || !event.select(0)) {
+            if (op == Op.TOMBSTONE || op == Op.DELETE || op == Op.TRUNCATE || !event.select(0)) {
                 return null;
             }
             throw new Unreadable("The message's row has no values, so no table can be made from it.");
         }
-        List<String> wanted = context.settings.key().isEmpty() ? event.sourceKey() : context.settings.key();
-        if (wanted.isEmpty()) {
-            throw new InvalidInputException(("The messages of %s name no key, and a table needs one. Give --key, or"
-                            + " make the table first with `varve create --key`, or give the source table a primary"
-                            + " key, or leave it out with --exclude-tables.")
-                    .formatted(source));
+        TableSettings.Layout own = given.layout();
+        List<String> wanted = requireNonNullElse(
+                own.key(), context.settings.key().isEmpty() ? event.sourceKey() : context.settings.key());
+        TableRules rules = context.rules.table();
+        boolean keyless = wanted.isEmpty() && given.mode() == null && own.orderBy() == null;
+        TableRules.Mode mode = keyless ? TableRules.Mode.LOG : rules.mode();
+        List<Column> columns = columns(source, fields, mode, context);
+        if (!event.rowType().isKnown() && context.format == Format.DEBEZIUM_JSON) {
+            LOG.warn(
+                    "The messages of {} have no schema, so its dates, times and decimals are stored as the numbers and"
+                            + " strings that Debezium sends. For their own types, declare them under `types`, or make"
+                            + " the table first with `varve create`.",
+                    source);
         }
+        DecoderSettings.NewTables job = context.settings.newTables();
+        List<Partition> partitions = requireNonNullElse(own.partitions(), job.partitions());
+        List<String> key = new ArrayList<>(
+                mode == TableRules.Mode.LOG ? ModeColumns.LOG_KEY : key(source, wanted, columns, rules));
+        List<String> moving = mode == TableRules.Mode.LOG ? List.of() : movingKey(source, partitions, key, context);
+        key.addAll(moving);
+        Map<String, String> options = new HashMap<>(job.options());
+        options.putAll(own.options());
+        String orderBy = own.orderBy() != null || mode == TableRules.Mode.LOG ? own.orderBy() : job.orderBy();
+        Map<String, String> settings = new TreeMap<>(rules.settings());
+        if (!moving.isEmpty()) {
+            settings.put("full-before-images", "true");
+        }
+        return new NewTable(
+                new TableDefinition(
+                        columns, key, requireNonNullElse(own.buckets(), job.buckets()), partitions, orderBy, options),
+                new TableRules(
+                        mode,
+                        rules.columns(),
+                        rules.excluded(),
+                        rules.hashed(),
+                        rules.secretCheck(),
+                        rules.types(),
+                        moving,
+                        settings),
+                keyless ? List.of(keyless(source)) : List.of());
+    }
+
+    private static List<Column> columns(
+            SourceTable source, Map<String, DataType> fields, TableRules.Mode mode, Context context) {
+        TableRules rules = context.rules.table();
         List<Column> columns = new ArrayList<>();
-        fields.forEach((name, type) -> columns.add(FeedType.column(name, type)));
+        fields.forEach((name, type) -> {
+            if (rules.admits(name)) {
+                columns.add(FeedType.column(name, rules.typeOf(name, type)));
+            }
+        });
         for (Column metadata : context.metadataColumns()) {
-            if (fields.containsKey(metadata.name())) {
+            if (columns.stream().anyMatch(column -> column.name().equals(metadata.name()))) {
                 throw nameClash(source, metadata);
             }
             columns.add(metadata);
         }
-        if (!event.rowType().isKnown() && context.format == Format.DEBEZIUM_JSON) {
-            LOG.warn(
-                    "The messages of {} have no schema, so its dates, times and decimals are stored as the numbers and"
-                            + " strings that Debezium sends. For their own types, make the table first with `varve create`.",
-                    source);
+        for (Column added : ModeColumns.of(mode)) {
+            // The source's own column gives way, as it would if the source added it later.
+            columns.replaceAll(
+                    column -> column.name().equals(added.name()) ? column.withName(added.name() + "_2") : column);
+            columns.add(added);
         }
-        DecoderSettings.NewTables layout = context.settings.newTables();
-        List<String> key = wanted.stream().map(name -> keyColumn(name, columns)).toList();
-        return new TableDefinition(
-                columns, key, layout.buckets(), layout.partitions(), layout.orderBy(), layout.options());
+        return columns;
+    }
+
+    private static List<String> key(SourceTable source, List<String> wanted, List<Column> columns, TableRules rules) {
+        if (wanted.isEmpty()) {
+            throw new InvalidInputException(
+                    ("The messages of %s name no key, which its settings call for. Give it a `key`,"
+                                    + " or `mode: log`, or give the source table a primary key.")
+                            .formatted(source));
+        }
+        for (String name : wanted) {
+            if (!rules.admits(name)) {
+                throw new InvalidInputException(
+                        ("`%s` is part of the key of %s, so `columns` and `exclude-columns` cannot"
+                                        + " leave it out. To keep its values out of the lake, name it in `hash-columns`.")
+                                .formatted(name, source));
+            }
+        }
+        return wanted.stream().map(name -> keyColumn(name, columns)).toList();
+    }
+
+    /** A key must say which partition its row is in, so a partition's column joins the key, and a row moves as by a key change. */
+    private static List<String> movingKey(
+            SourceTable source, List<Partition> partitions, List<String> key, Context context) {
+        List<String> moving = partitions.stream()
+                .map(Partition::column)
+                .filter(column -> !key.contains(column))
+                .distinct()
+                .toList();
+        if (!moving.isEmpty() && !context.fullBeforeImages) {
+            throw new InvalidInputException(
+                    ("%s cannot be partitioned by `%s`, which is outside its key, unless every update"
+                                    + " and delete says which partition the row was in. Have the source send the whole earlier row"
+                                    + " (REPLICA IDENTITY FULL in PostgreSQL, binlog_row_image=FULL in MySQL, all columns logged in"
+                                    + " Oracle), and then give the table `full-before-images: true`.")
+                            .formatted(source, moving.get(0)));
+        }
+        return moving;
+    }
+
+    private static Notice keyless(SourceTable source) {
+        return Notice.of(
+                "no-key",
+                1,
+                Instant.now(),
+                "The messages of %s name no key, so the table is a log, with one row for each change."
+                        .formatted(source),
+                "If the rows have a key, give it under `key`, drop the table and start again. Otherwise clear this notice.");
     }
 
     /** The schema that the table would have. */
-    static Schema draft(SourceTable source, TableDefinition definition) {
+    Schema draft(SourceTable source) {
         try {
             return Creation.draft(definition);
         } catch (InvalidInputException wrong) {
@@ -80,7 +172,7 @@ final class NewTable {
     private static Map<String, DataType> fields(Op op, Event event, Context context) {
         Map<String, DataType> fields = new LinkedHashMap<>();
         event.rowType().children().forEach((name, feed) -> fields.put(name, feed.type()));
-        for (int row = 0; event.select(row); row++) {
+        for (int row = 0; op != Op.TRUNCATE && event.select(row); row++) {
             Cell image = op == Op.DELETE ? event.deleted() : event.after();
             for (Cell cell : image.fields().present()) {
                 if (cell.hasValue()) {

@@ -54,13 +54,13 @@ final class Source<D extends Destination> {
             EvolvingTable current = Objects.requireNonNull(table);
             noteOrigin(message);
             try {
-                if (op == Op.TRUNCATE) {
+                if (op == Op.TRUNCATE && !current.isLog()) {
                     truncate(message, current);
                 } else {
                     current.write(op, message, out);
                 }
             } finally {
-                out.belongTo(destination, current.layout());
+                out.belongTo(destination, current);
             }
         }
     }
@@ -87,13 +87,13 @@ final class Source<D extends Destination> {
             destination = destinations.apply(name);
             table = new EvolvingTable(name, destination.storage(), event, context);
         }
-        out.belongTo(destination, table.layout());
+        out.belongTo(destination, table);
         return !destination.holds(message);
     }
 
     /** It cannot be applied: it comes in one partition, in no order with the changes in the others. */
     private void truncate(Message message, EvolvingTable current) {
-        if (current.exists() && context.settings.onTruncate() == OnTruncate.FAIL) {
+        if (current.exists() && current.settings().onTruncate() == OnTruncate.FAIL) {
             throw new Unreadable("The source table " + name + " was truncated, and the message does not say which rows"
                     + " that removed. Delete the table's rows, or keep them, and go on with --on-truncate skip.");
         }

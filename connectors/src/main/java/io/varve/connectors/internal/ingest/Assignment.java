@@ -201,7 +201,9 @@ final class Assignment implements AutoCloseable {
                 VarveException recreated =
                         LostPosition.topicRecreated(ingestion.target().location(), known.name());
                 // The messages in hand may be of either topic. After a restart only this topic's tables are paused.
-                throw routes.pauses() ? new ConflictException(String.valueOf(recreated.getMessage())) : recreated;
+                throw routes.pauses(known.name(), null)
+                        ? new ConflictException(String.valueOf(recreated.getMessage()))
+                        : recreated;
             }
         }
     }

@@ -4,6 +4,7 @@ import io.varve.connectors.internal.decode.BadMessageException;
 import io.varve.connectors.internal.decode.Changes;
 import io.varve.connectors.internal.decode.Decoder;
 import io.varve.connectors.internal.decode.Message;
+import io.varve.connectors.internal.decode.OnError;
 import io.varve.connectors.internal.kafka.Fetcher;
 import io.varve.connectors.internal.sink.Packer;
 import io.varve.connectors.internal.sink.Parcel;
@@ -17,6 +18,7 @@ import io.varve.internal.warehouse.Ledger;
 import io.varve.internal.warehouse.LostPosition;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -97,15 +99,9 @@ final class Dispatcher {
             if (changes.source() == null && ledger.skips(null, message.partition(), message.offset())) {
                 return true;
             }
-            reject = new Reject(
-                    message.topic(),
-                    message.partition(),
-                    message.offset(),
-                    message.timestampMillis(),
-                    reason(failure),
-                    message.key(),
-                    message.value());
-            if (!(failure instanceof BadMessageException) || ingestion.onError() != Ingestion.OnError.QUARANTINE) {
+            reject = reject(message, failure);
+            if (!(failure instanceof BadMessageException)
+                    || routes.onError(message.topic(), changes.source()) != OnError.QUARANTINE) {
                 return stop(reject, failure, ledger, watch.bookmark(batch.epoch()));
             }
             noteReject(reject);
@@ -118,13 +114,34 @@ final class Dispatcher {
         return true;
     }
 
-    /** A failure that the decoder did not foresee stops the table too, since a restart would come to the same end. */
-    private static String reason(RuntimeException failure) {
-        if (failure instanceof VarveException) {
-            return String.valueOf(failure.getMessage());
+    /**
+     * A message that may hold private values leaves only its position and the reason. A failure that the decoder did not
+     * foresee stops the table too, since a restart would come to the same end.
+     */
+    private Reject reject(Message message, RuntimeException failure) {
+        boolean withheld = changes.destination() == null ? routes.hasPrivateTables() : changes.isPrivate();
+        String reason;
+        if (failure instanceof BadMessageException bad && withheld) {
+            reason = bad.withoutValues();
+        } else if (failure instanceof VarveException) {
+            reason = String.valueOf(failure.getMessage());
+        } else if (withheld) {
+            reason = "%s at %s."
+                    .formatted(
+                            failure.getClass().getName(),
+                            Stream.of(failure.getStackTrace()).limit(3).toList());
+        } else {
+            LOG.info("The decoder failed.", failure);
+            reason = failure + ". --verbose shows the details.";
         }
-        LOG.info("The decoder failed.", failure);
-        return failure + ". --verbose shows the details.";
+        return new Reject(
+                message.topic(),
+                message.partition(),
+                message.offset(),
+                message.timestampMillis(),
+                reason,
+                withheld ? null : message.key(),
+                withheld ? null : message.value());
     }
 
     private boolean stop(Reject reject, RuntimeException failure, Ledger ledger, Bookmark bookmark) {
@@ -136,7 +153,7 @@ final class Dispatcher {
         }
         halt = failure instanceof BadMessageException
                 ? reason + "\nNothing at or after it in that partition is committed. Mend the cause and start again, or"
-                        + " set such messages aside with --on-error quarantine."
+                        + " set such messages aside with --on-error quarantine, or let only this table wait with --on-error pause."
                 : reason;
         return false;
     }

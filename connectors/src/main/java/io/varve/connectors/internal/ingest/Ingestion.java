@@ -1,6 +1,7 @@
 package io.varve.connectors.internal.ingest;
 
 import io.varve.connectors.internal.decode.DecoderSettings;
+import io.varve.connectors.internal.decode.OnError;
 import io.varve.connectors.internal.housekeeping.Scope;
 import io.varve.connectors.internal.kafka.Brokers;
 import io.varve.connectors.internal.kafka.GroupOffsets;
@@ -53,13 +54,6 @@ public record Ingestion(
         implements Serializable {
     private static final Logger LOG = LoggerFactory.getLogger(Ingestion.class);
 
-    /** What becomes of a message that cannot be read. */
-    public enum OnError {
-        FAIL,
-        QUARANTINE,
-        PAUSE
-    }
-
     /** The decoder's part of the settings that a table keeps with a topic's offsets. */
     public static DecoderSettings storedDecoder(Map<String, String> stored) {
         Map<String, String> own = new HashMap<>(stored);
@@ -108,6 +102,11 @@ public record Ingestion(
         return target instanceof Target.ManyTables && decoder.format().namesTables();
     }
 
+    private boolean mayPause() {
+        return onError == OnError.PAUSE
+                || decoder.tables().stream().anyMatch(table -> table.onError() == OnError.PAUSE);
+    }
+
     /** What a reader is to throw for a failure. */
     RuntimeException refilling(VarveException failure) {
         return OffsetContract.afterDrop(failure, target instanceof Target.ManyTables);
@@ -124,7 +123,7 @@ public record Ingestion(
         String location = target.location();
         String group = kafka.properties()
                 .getOrDefault("group.id", "varve-" + location.substring(location.lastIndexOf('/') + 1));
-        String checkedAtEnd = untilCaughtUp && onError == OnError.PAUSE ? location : null;
+        String checkedAtEnd = untilCaughtUp && mayPause() ? location : null;
         ParcelSink.attachToKafka(
                 parcels,
                 new OffsetContract(

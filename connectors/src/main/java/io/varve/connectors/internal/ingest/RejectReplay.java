@@ -8,6 +8,7 @@ import io.varve.connectors.internal.decode.Decoder;
 import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.decode.Destination;
 import io.varve.connectors.internal.decode.Message;
+import io.varve.connectors.internal.kafka.WithheldMessages;
 import io.varve.internal.change.KeyCodec;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.delta.Rejects;
@@ -51,6 +52,7 @@ public final class RejectReplay {
     private final Mode mode;
     private final Predicate<Reject> chosen;
     private final Function<Map<String, String>, DecoderSettings> settings;
+    private final WithheldMessages kafka;
     private final Destination table;
     private final Map<String, Decoder<Destination>> decoders = new HashMap<>();
     private final Set<Long> ownVersions = new HashSet<>();
@@ -103,12 +105,12 @@ public final class RejectReplay {
     }
 
     /** @param flags what to change in the settings that the table has stored for a topic */
-    public RejectReplay(
-            Log log, Mode mode, Predicate<Reject> chosen, Function<DecoderSettings, DecoderSettings> flags) {
+    public RejectReplay(Log log, Mode mode, Predicate<Reject> chosen, DecoderSettings flags, WithheldMessages kafka) {
+        this.kafka = kafka;
         this.log = log;
         this.mode = mode;
         this.chosen = chosen;
-        settings = stored -> flags.apply(Ingestion.storedDecoder(stored));
+        settings = stored -> Ingestion.storedDecoder(stored).overriddenBy(flags);
         table = log::storage;
     }
 
@@ -150,14 +152,19 @@ public final class RejectReplay {
             entry.outcome = Outcome.DISCARDED;
             return entry;
         }
+        Message message = log.cached().rules().isPrivate() && reject.key() == null && reject.value() == null
+                ? kafka.fetch(reject, log.cached().position(reject.topic()))
+                : new Message()
+                        .at(reject.topic(), reject.partition(), reject.offset(), reject.timestamp())
+                        .holding(reject.key(), reject.value());
+        if (message == null) {
+            entry.outcome = Outcome.BAD;
+            entry.reason = "The table has private columns, so the message was not stored, and Kafka no longer has it.";
+            return entry;
+        }
         Changes<Destination> changes = new Changes<>();
         try {
-            decoders.computeIfAbsent(reject.topic(), this::decoder)
-                    .decode(
-                            new Message()
-                                    .at(reject.topic(), reject.partition(), reject.offset(), reject.timestamp())
-                                    .holding(reject.key(), reject.value()),
-                            changes);
+            decoders.computeIfAbsent(reject.topic(), this::decoder).decode(message, changes);
         } catch (BadMessageException stillBad) {
             entry.outcome = Outcome.BAD;
             entry.reason = String.valueOf(stillBad.getMessage());

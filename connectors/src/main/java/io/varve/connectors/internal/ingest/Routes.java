@@ -1,7 +1,10 @@
 package io.varve.connectors.internal.ingest;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import io.varve.connectors.internal.decode.OnError;
+import io.varve.connectors.internal.decode.TableSettings;
 import io.varve.connectors.internal.sink.Packer;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.OpenLogs;
@@ -35,6 +38,8 @@ final class Routes implements Placement {
 
     /** One for each table, though many sources feed it, so that its changes stay in the order of their messages. */
     private final Map<String, Packer.Table> parcels = new HashMap<>();
+
+    private @Nullable Boolean hasPrivateTables;
 
     Routes(Ingestion ingestion) {
         this.ingestion = ingestion;
@@ -130,7 +135,25 @@ final class Routes implements Placement {
     }
 
     @Override
-    public boolean pauses() {
-        return ingestion.onError() == Ingestion.OnError.PAUSE;
+    public boolean pauses(String topic, @Nullable SourceTable source) {
+        return onError(topic, source) == OnError.PAUSE;
+    }
+
+    OnError onError(String topic, @Nullable SourceTable source) {
+        SourceTable named = source == null && !ingestion.sharesTopics() ? SourceTable.of(topic) : source;
+        OnError own = named == null
+                ? null
+                : ingestion.decoder().of(named, tableOf(named)).onError();
+        return requireNonNullElse(own, ingestion.onError());
+    }
+
+    /** Whether a message that belongs to no table may yet hold the private values of one. The store is asked once. */
+    boolean hasPrivateTables() {
+        if (hasPrivateTables == null) {
+            hasPrivateTables = ingestion.decoder().tables().stream().anyMatch(TableSettings::isPrivate)
+                    || Warehouse.readableAt(place).stream()
+                            .anyMatch(log -> log.cached().rules().isPrivate());
+        }
+        return hasPrivateTables;
     }
 }

@@ -77,8 +77,11 @@ public record Tail(KafkaAccess kafka, DecoderSettings decoding, Map<TopicPartiti
                 throw new InvalidInputException(
                         ("Cannot read topic %s, partition %s, offset %s: %s\nLeave --fresh out until `varve ingest` has"
                                         + " got past that message.")
-                                .formatted(message.topic(), message.partition(), message.offset(), bad.getMessage()),
-                        bad);
+                                .formatted(
+                                        message.topic(),
+                                        message.partition(),
+                                        message.offset(),
+                                        changes.destination() == null ? bad.withoutValues() : bad.getMessage()));
             }
             for (int i = 0; i < changes.count(); i++) {
                 writer.write(changes.schemaId(), changes.array(), changes.offset(i), changes.length(i));

@@ -2,9 +2,7 @@ package io.varve.connectors.internal.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.varve.error.InvalidInputException;
 import io.varve.schema.Column;
 import io.varve.schema.Row;
 import io.varve.schema.TableDefinition;
@@ -124,11 +122,13 @@ class DebeziumTest {
     }
 
     @Test
-    void aSourceWithNoKeyNeedsOneGiven() {
+    void aSourceWithNoKeyIsALogUnlessOneIsGiven() {
         String message = Envelopes.typed(Envelopes.fields("a int32, b string"), "c", "{'a':1,'b':'x'}");
-        assertThatThrownBy(() -> lake().send(null, message))
-                .isExactlyInstanceOf(InvalidInputException.class)
-                .hasMessageContainingAll("shop.public.t", "--key");
+        Lake keyless = lake();
+        keyless.send(null, message);
+        assertThat(keyless.table("t").latest().schema().key())
+                .map(Column::name)
+                .containsExactly("_offset", "_partition", "_row", "_time", "_topic");
         Lake keyed = lake("key", "b");
         keyed.send(null, message);
         assertThat(keyed.table("t").latest().schema().key()).map(Column::name).containsExactly("b");

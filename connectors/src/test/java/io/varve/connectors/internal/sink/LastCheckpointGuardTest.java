@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.decode.Format;
+import io.varve.connectors.internal.decode.OnError;
 import io.varve.connectors.internal.ingest.Ingestion;
 import io.varve.connectors.internal.ingest.Target;
 import io.varve.connectors.internal.kafka.KafkaAccess;
@@ -79,7 +80,7 @@ class LastCheckpointGuardTest {
                         Subscription.named(List.of("orders")),
                         new Target.OneTable("orders"),
                         DecoderSettings.of(Format.JSON),
-                        Ingestion.OnError.FAIL,
+                        OnError.FAIL,
                         /* untilCaughtUp= */ true,
                         housekeeping)
                 .addTo(env);

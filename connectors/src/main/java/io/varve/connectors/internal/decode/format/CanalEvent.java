@@ -80,6 +80,11 @@ public final class CanalEvent extends HeadedEvent {
     }
 
     @Override
+    public boolean isSnapshot() {
+        return type.textOr("").equalsIgnoreCase("INIT");
+    }
+
+    @Override
     public Cell deleted() {
         return after;
     }

@@ -92,6 +92,11 @@ public final class DebeziumEvent extends Event {
     }
 
     @Override
+    public boolean isSnapshot() {
+        return op.bytes()[op.start()] == 'r';
+    }
+
+    @Override
     public boolean deletesHoldFiller() {
         return true;
     }

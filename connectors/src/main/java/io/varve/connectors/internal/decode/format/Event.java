@@ -36,6 +36,20 @@ public abstract class Event {
         return root;
     }
 
+    /** The cell of an envelope's field, such as {@code source.lsn}, which is filled from the next scan on. */
+    public final Cell field(String path) {
+        Cell cell = root;
+        for (String name : path.split("\\.", -1)) {
+            cell = cell.fields().cell(name);
+        }
+        return cell;
+    }
+
+    /** Whether an insert is a row of a snapshot, rather than a new one. */
+    public boolean isSnapshot() {
+        return false;
+    }
+
     /** Fills the images with the row at {@code index}, which counts up from 0. Returns whether there is one. */
     public boolean select(int index) {
         return index == 0;

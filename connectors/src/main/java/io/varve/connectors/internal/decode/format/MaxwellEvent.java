@@ -39,6 +39,11 @@ public final class MaxwellEvent extends HeadedEvent {
     }
 
     @Override
+    public boolean isSnapshot() {
+        return type.textOr("").equals("bootstrap-insert");
+    }
+
+    @Override
     public Cell deleted() {
         return after;
     }

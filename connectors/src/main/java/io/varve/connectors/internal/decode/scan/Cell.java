@@ -206,17 +206,17 @@ public final class Cell {
         };
     }
 
-    /** The start of the value, for an error. */
+    /** The start of the value, for the reason of an {@link Unreadable}. */
     @Override
     public String toString() {
         if (kind < DIGITS) {
-            return text();
+            return Unreadable.quote(text());
         }
         if (kind == BYTES) {
             return length() + " bytes";
         }
         String shown = new String(input.bytes, start, Math.min(length(), SHOWN_BYTES), UTF_8)
                 + (length() > SHOWN_BYTES ? "..." : "");
-        return kind == TEXT || kind == ESCAPED ? '"' + shown + '"' : shown;
+        return Unreadable.quote(kind == TEXT || kind == ESCAPED ? '"' + shown + '"' : shown);
     }
 }

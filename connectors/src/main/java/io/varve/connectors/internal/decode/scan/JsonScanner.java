@@ -171,7 +171,9 @@ public final class JsonScanner {
         while (length < 24 && bytes[at + length] != 0) {
             length++;
         }
-        String found = length == 0 ? "it ends" : "it has `" + new String(bytes, at, length, UTF_8) + "`";
+        String found = length == 0
+                ? "it ends"
+                : "it has " + Unreadable.quote("`" + new String(bytes, at, length, UTF_8) + "`");
         return new Unreadable("The message is not valid JSON: " + found + " where " + expected + " should be.");
     }
 }

@@ -91,7 +91,7 @@ public final class Binding {
             }
         }
         List<String> others = feed.children().keySet().stream()
-                .filter(name -> !exact.contains(name))
+                .filter(name -> !exact.contains(name) && site.table().admits(name))
                 .toList();
         for (String name : others.stream()
                 .sorted(Comparator.comparing(other -> claim(other).reason()))
@@ -109,7 +109,8 @@ public final class Binding {
             }
         }
         for (int i = 0; i < names.length; i++) {
-            boolean own = columns.get(i).origin() == Column.Origin.ROW;
+            boolean own =
+                    columns.get(i).origin() == Column.Origin.ROW && site.table().admits(names[i]);
             cells[i] = own ? fields.cell(names[i]) : new Cell(site.input());
             converters[i] = new Converter(columns.get(i), own ? feed.child(names[i]) : FeedType.UNKNOWN, site);
         }
@@ -133,7 +134,11 @@ public final class Binding {
     }
 
     private Claim claim(String field) {
-        return byLooseName.getOrDefault(loose(field), Claim.NONE);
+        Claim claim = byLooseName.getOrDefault(loose(field), Claim.NONE);
+        boolean wouldShow = claim.column != NO_COLUMN
+                && site.table().hashes(field)
+                && !site.table().hashes(columns.get(claim.column).feedName());
+        return wouldShow ? Claim.NONE : claim;
     }
 
     /** What the feed's schema has and the table's lacks. */
@@ -193,7 +198,7 @@ public final class Binding {
     private void findStrays() {
         Set<Cell> bound = new HashSet<>(List.of(cells));
         strays = fields.all().stream()
-                .filter(cell -> !bound.contains(cell))
+                .filter(cell -> !bound.contains(cell) && site.table().admits(cell.name()))
                 .filter(cell -> !ignored.contains(loose(cell.name()))
                         || claim(cell.name()).column() != NO_COLUMN)
                 .sorted(Comparator.comparing(cell -> claim(cell.name()).reason()))
@@ -218,7 +223,9 @@ public final class Binding {
         for (int suffix = 2; !taken.add(name); suffix++) {
             name = field + "_" + suffix;
         }
-        return new Alteration.Add(site.path(), FeedType.column(field, type).withName(name));
+        return new Alteration.Add(
+                site.path(),
+                FeedType.column(field, site.table().typeOf(field, type)).withName(name));
     }
 
     private static String loose(String name) {

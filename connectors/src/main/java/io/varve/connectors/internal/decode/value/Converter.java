@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.varve.connectors.internal.decode.scan.Cell;
 import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.connectors.internal.decode.value.FeedType.Encoding;
+import io.varve.error.InvalidInputException;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.Values;
 import io.varve.schema.Alteration;
@@ -34,13 +35,20 @@ public final class Converter {
     private final Decimals decimals;
     private final @Nullable Times times;
     private final @Nullable Nested nested;
+    private final @Nullable Hasher hasher;
 
     /** Notes in the {@code parent} site how the column must widen; throws if it cannot. */
-    Converter(Column column, FeedType feed, Site parent) {
+    Converter(Column column, FeedType sent, Site parent) {
         this.column = column;
-        this.feed = feed;
         site = parent.child(column.name());
         DataType type = column.type();
+        boolean hashed = column.origin() == Column.Origin.ROW && parent.table().hashes(column.feedName());
+        if (hashed && type.kind() != Kind.STRING) {
+            throw new InvalidInputException(
+                    "Column `%s` is %s, but holds hashes, so it must be STRING.".formatted(site, type));
+        }
+        hasher = hashed ? new Hasher(sent, site) : null;
+        feed = hashed ? FeedType.UNKNOWN : sent;
         DataType required = Compatibility.required(feed, type, site.rules());
         if (required == null) {
             throw new Unreadable(
@@ -98,7 +106,9 @@ public final class Converter {
                 out.writeLong(value);
             }
             case STRING -> {
-                if (cell.isText()) {
+                if (hasher != null) {
+                    out.writeString(hasher.hash(cell));
+                } else if (cell.isText()) {
                     out.writeBytes(cell.bytes(), cell.start(), cell.length());
                 } else {
                     out.writeString(asText(cell));

@@ -2,6 +2,7 @@ package io.varve.connectors.internal.decode.value;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.varve.internal.log.TableRules;
 import io.varve.schema.Column;
 import io.varve.schema.Schema;
 import java.util.HashMap;
@@ -17,13 +18,16 @@ import org.jspecify.annotations.Nullable;
  * @param zeroDates whether MySQL's {@code 0000-00-00} may come, and stands for null
  * @param growing whether fields that the table lacks, and wider types, are reported rather than passed over
  * @param renames the id of the column that was last renamed to each name, which the source may have come to use too
+ * @param table says which fields are left out or hashed, and which types are declared
  */
 public record Rules(
         DecimalStrings decimals,
         @Nullable Function<String, byte[]> binary,
         boolean zeroDates,
         boolean growing,
-        Map<String, Integer> renames) {
+        Map<String, Integer> renames,
+        TableRules table,
+        @Nullable String hashSecret) {
     /** What a string in a DECIMAL column means. */
     public enum DecimalStrings {
         TEXT,
@@ -33,7 +37,7 @@ public record Rules(
 
     /** The same rules, for a schema that is not to grow. */
     public Rules frozen() {
-        return new Rules(decimals, binary, zeroDates, false, renames);
+        return new Rules(decimals, binary, zeroDates, false, renames, table, hashSecret);
     }
 
     /** The same rules, for a table that has had these schemas, of which the oldest comes first. */
@@ -55,6 +59,6 @@ public record Rules(
                 }
             }
         }
-        return new Rules(decimals, binary, zeroDates, growing, renamed);
+        return new Rules(decimals, binary, zeroDates, growing, renamed, table, hashSecret);
     }
 }

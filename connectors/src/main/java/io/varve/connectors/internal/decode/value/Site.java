@@ -1,6 +1,7 @@
 package io.varve.connectors.internal.decode.value;
 
 import io.varve.connectors.internal.decode.scan.Input;
+import io.varve.internal.log.TableRules;
 import io.varve.schema.Alteration;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +16,11 @@ record Site(Input input, Rules rules, List<String> path, List<Alteration> growth
         List<String> longer = new ArrayList<>(path);
         longer.add(name);
         return new Site(input, rules, List.copyOf(longer), growth);
+    }
+
+    /** The table's rules are about its own columns, and not about the fields inside them. */
+    TableRules table() {
+        return path.isEmpty() ? rules.table() : TableRules.NONE;
     }
 
     @Override

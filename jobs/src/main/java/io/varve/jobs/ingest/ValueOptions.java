@@ -1,0 +1,68 @@
+package io.varve.jobs.ingest;
+
+import io.varve.connectors.internal.decode.DecoderSettings;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags that say how messages are read, and that a single table may also have of its own. */
+final class ValueOptions {
+    @Option(
+            names = "--decimals",
+            paramLabel = "base64|text",
+            order = 102,
+            description = "What a decimal string means where no schema says.")
+    private @Nullable String decimals;
+
+    @Option(
+            names = "--binary",
+            paramLabel = "FORM",
+            order = 103,
+            description = "How bytes are written as a string: base64 (default), base64-url-safe or hex.")
+    private @Nullable String binary;
+
+    @Option(
+            names = "--schema-changes",
+            paramLabel = "MODE",
+            order = 104,
+            description = "On a new or wider column: evolve (default), ignore or fail.")
+    private @Nullable String schemaChanges;
+
+    @Option(
+            names = "--on-truncate",
+            paramLabel = "fail|skip",
+            order = 105,
+            description = "Whether a TRUNCATE in the source is a bad message (default) or is passed over.")
+    private @Nullable String onTruncate;
+
+    @Option(
+            names = "--metadata",
+            paramLabel = "COLUMN=KEY",
+            split = ",",
+            order = 106,
+            description = "Stores metadata as columns, as in lsn=source.lsn,at=kafka.timestamp.")
+    private @Nullable List<String> metadata;
+
+    @Option(
+            names = "--full-before-images",
+            order = 107,
+            description = "Declares that every update and delete carries the whole earlier row.")
+    private @Nullable Boolean fullBeforeImages;
+
+    @Option(
+            names = "--unavailable-value",
+            paramLabel = "TEXT",
+            order = 108,
+            description = "Debezium's placeholder for an unchanged value, if it is not the usual one.")
+    private @Nullable String unavailableValue;
+
+    DecoderSettings over(DecoderSettings settings) {
+        return settings.with("decimals", decimals)
+                .with("binary", binary)
+                .with("schema-changes", schemaChanges)
+                .with("on-truncate", onTruncate)
+                .with("metadata", metadata == null ? null : String.join(",", metadata))
+                .with("full-before-images", fullBeforeImages == null ? null : fullBeforeImages.toString())
+                .with("unavailable-value", unavailableValue);
+    }
+}
