@@ -2,7 +2,6 @@ package io.varve.jobs.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
@@ -17,10 +16,12 @@ import java.util.Base64;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.avro.file.DataFileStream;
+import org.apache.avro.generic.GenericDatumReader;
 
 /**
  * Looks for a value in stored bytes without Varve's readers, which would pass over dropped columns and replaced rows.
- * Avro blocks and Parquet pages are zstd frames, so it opens every frame that it finds, wherever that is.
+ * Avro's own reader opens Avro blocks. Parquet pages are zstd frames, so every frame is opened, wherever it is.
  */
 public final class Traces {
     private static final Pattern ZSTD_MAGIC = Pattern.compile("\\x28\\xB5\\x2F\\xFD");
@@ -37,7 +38,7 @@ public final class Traces {
         try (Stream<Path> paths = Files.walk(folder)) {
             return paths.filter(path -> !path.equals(folder))
                     .filter(path -> String.valueOf(path.getFileName()).contains(text)
-                            || (Files.isRegularFile(path) && holds(read(path), sought)))
+                            || (Files.isRegularFile(path) && fileHolds(path, sought)))
                     .sorted()
                     .toList();
         } catch (IOException failure) {
@@ -45,16 +46,24 @@ public final class Traces {
         }
     }
 
-    private static byte[] read(Path file) {
+    private static boolean fileHolds(Path file, String sought) {
         try {
             byte[] bytes = Files.readAllBytes(file);
-            String content = charPerByte(bytes);
-            assertThat(!content.startsWith("Obj\1") || content.contains("zstandard"))
-                    .as("%s has a codec that this search can open", file)
-                    .isTrue();
-            return bytes;
+            return holds(bytes, sought) || (charPerByte(bytes).startsWith("Obj\1") && blocksHold(bytes, sought));
         } catch (IOException failure) {
-            throw new UncheckedIOException(failure);
+            throw new UncheckedIOException("Cannot search " + file, failure);
+        }
+    }
+
+    private static boolean blocksHold(byte[] avro, String sought) throws IOException {
+        try (DataFileStream<Object> blocks =
+                new DataFileStream<>(new ByteArrayInputStream(avro), new GenericDatumReader<>())) {
+            while (blocks.hasNext()) {
+                if (holds(ISO_8859_1.decode(blocks.nextBlock()).toString().getBytes(ISO_8859_1), sought)) {
+                    return true;
+                }
+            }
+            return false;
         }
     }
 
