@@ -7,6 +7,7 @@ import io.varve.internal.compaction.Compaction;
 import io.varve.internal.compaction.CompactionResult;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.compaction.Planner;
+import io.varve.internal.compaction.Rewrite;
 import io.varve.internal.expiry.Expiry;
 import io.varve.internal.history.Restore;
 import io.varve.internal.history.Tags;
@@ -46,7 +47,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Random changes, commits, racing compactions, alterations, restores and expiry, against a plain map: laws 1 to 3. */
+/** Random changes, commits, racing compactions, rewrites, alterations, restores and expiry, against a plain map: laws 1 to 3. */
 class ModelTest {
     @TempDir
     Path folder;
@@ -103,12 +104,13 @@ class ModelTest {
         Snapshot before = log.latest();
         Model next = written.get(written.size() - 1);
         Model seen = visible.get(visible.size() - 1);
-        int dice = random.nextInt(20);
+        int dice = random.nextInt(21);
         if (dice < 8) {
             next = write(before, next);
         } else if (dice < 11) {
             planned.add(workload.any(List.of(
                     Planner.major(before),
+                    Rewrite.plan(before),
                     Planner.minor(before),
                     Planner.minor(before),
                     Planner.plan(before, Instant.now()))));
@@ -133,6 +135,10 @@ class ModelTest {
             seen = visible.get((int) target.version());
         } else if (dice == 19) {
             Expiry.retaining(log, Duration.ZERO).run();
+        } else if (dice == 20) {
+            Rewrite.finish(log, before.version());
+            assertThat(log.latest().files()).noneMatch(before.files()::contains);
+            seen = next;
         }
         while (written.size() <= log.latest().version()) {
             written.add(next);

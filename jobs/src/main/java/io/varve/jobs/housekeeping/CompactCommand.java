@@ -36,6 +36,12 @@ public final class CompactCommand extends WarehouseCommand {
     @Option(names = "--major", description = "Folds all deltas into the bases.")
     private boolean major;
 
+    @Option(
+            names = "--rewrite",
+            description = "Writes every base, delta and tombstone file again, so that expiry removes the last bytes of"
+                    + " dropped columns and deleted rows.")
+    private boolean rewrite;
+
     @Option(names = "--continuous", description = "Keeps compacting and expiring by the policy until it is stopped.")
     private boolean continuous;
 
@@ -44,8 +50,8 @@ public final class CompactCommand extends WarehouseCommand {
 
     @Override
     protected void run() throws Exception {
-        if (Stream.of(minor, major, continuous).filter(flag -> flag).count() > 1) {
-            throw wrongCall("Give at most one of --minor, --major and --continuous.");
+        if (Stream.of(minor, major, rewrite, continuous).filter(flag -> flag).count() > 1) {
+            throw wrongCall("Give at most one of --minor, --major, --rewrite and --continuous.");
         }
         List<Storage> tables = tables();
         if (!job.onCluster()) {
@@ -56,16 +62,20 @@ public final class CompactCommand extends WarehouseCommand {
             if (continuous) {
                 keepHouse(jobId, live);
             } else {
-                CompactionRound.Goal goal = major
-                        ? CompactionRound.Goal.MAJOR
-                        : minor ? CompactionRound.Goal.MINOR : CompactionRound.Goal.DUE;
-                compactOnce(new CompactionRound(jobId, tables, goal), live);
+                compactOnce(new CompactionRound(jobId, tables, goal()), live);
                 // The client of a cluster need not be allowed to write to the tables.
                 if (!job.onCluster()) {
                     tables.forEach(table -> Audit.run(Log.open(table)));
                 }
             }
         }
+    }
+
+    private CompactionRound.Goal goal() {
+        if (rewrite) {
+            return CompactionRound.Goal.REWRITE;
+        }
+        return major ? CompactionRound.Goal.MAJOR : minor ? CompactionRound.Goal.MINOR : CompactionRound.Goal.DUE;
     }
 
     private void keepHouse(String jobId, LiveJob live) throws Exception {
@@ -83,7 +93,9 @@ public final class CompactCommand extends WarehouseCommand {
         if (round.size() == 0) {
             console()
                     .say("Nothing to compact in %s.%s"
-                            .formatted(location(), major || minor ? "" : " --major folds all deltas regardless."));
+                            .formatted(
+                                    location(),
+                                    goal() != CompactionRound.Goal.DUE ? "" : " --major folds all deltas regardless."));
             return;
         }
         JobRun run = new JobRun(console(), job);
@@ -102,6 +114,11 @@ public final class CompactCommand extends WarehouseCommand {
         }
         if (!job.onCluster()) {
             console().say("Ran %s in %s.".formatted(all, location()));
+            if (rewrite) {
+                console()
+                        .say(
+                                "The old files stay until they expire. docs/erasing.md has the steps that remove them now.");
+            }
         }
     }
 }

@@ -13,8 +13,15 @@ import java.util.Set;
  *
  * @param version the snapshot that it was planned on
  * @param files for a major compaction all the bucket's files; for a minor one the neighbouring runs to merge
+ * @param rewriteBefore a major compaction replaces the bases that were begun before this version, touched or not
  */
-public record Compaction(Kind kind, Bucket bucket, long version, BucketFiles files) implements Serializable {
+public record Compaction(Kind kind, Bucket bucket, long version, BucketFiles files, long rewriteBefore)
+        implements Serializable {
+    /** One that leaves untouched bases alone. */
+    public Compaction(Kind kind, Bucket bucket, long version, BucketFiles files) {
+        this(kind, bucket, version, files, 0);
+    }
+
     /** A minor compaction merges delta runs; a major one folds them into the bases. */
     public enum Kind {
         MINOR,
@@ -28,7 +35,10 @@ public record Compaction(Kind kind, Bucket bucket, long version, BucketFiles fil
             return false;
         }
         if (kind == Kind.MAJOR) {
-            return now.foldedThrough() == files.foldedThrough();
+            // An overwrite folds through its own version, so a compaction of that version changes only the files.
+            return now.foldedThrough() == files.foldedThrough()
+                    && now.bases().equals(files.bases())
+                    && now.tombstones().equals(files.tombstones());
         }
         Set<DataFile> live = Set.copyOf(now.deltas());
         List<DataFile> unfolded = files.deltas().stream()

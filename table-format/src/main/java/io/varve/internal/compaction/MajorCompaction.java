@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Folds a bucket's deltas into the bases that they touch, and leaves the other bases alone. */
+/** Folds a bucket's deltas into the bases that they touch, and leaves the other bases alone except in a rewrite. */
 final class MajorCompaction {
     private final Overlay overlay;
     private final BaseRunWriter writer;
@@ -47,7 +47,7 @@ final class MajorCompaction {
                         new BaseRunWriter(target, compaction.bucket(), schema, options.targetFileBytes())) {
             tombstones.start();
             MajorCompaction major = new MajorCompaction(overlay, writer, options);
-            major.fold(files.bases());
+            major.fold(files.bases(), compaction.rewriteBefore());
             return new CompactionResult(
                     compaction,
                     Stream.concat(writer.written().stream(), tombstones.finish().stream())
@@ -58,7 +58,7 @@ final class MajorCompaction {
         }
     }
 
-    private void fold(List<DataFile> bases) throws IOException {
+    private void fold(List<DataFile> bases, long rewriteBefore) throws IOException {
         for (int i = 0; i < bases.size(); i++) {
             DataFile base = bases.get(i);
             DataFile next = i + 1 < bases.size() ? bases.get(i + 1) : null;
@@ -67,7 +67,9 @@ final class MajorCompaction {
             boolean hasNeighbour = writer.isOpen()
                     || overlay.hasChangesWithin(upTo(next))
                     || (next != null && Planner.isSmall(next, options));
-            if (overlay.hasChangesWithin(own) || (Planner.isSmall(base, options) && hasNeighbour)) {
+            if (overlay.hasChangesWithin(own)
+                    || Rewrite.begunBefore(base, rewriteBefore)
+                    || (Planner.isSmall(base, options) && hasNeighbour)) {
                 copy(own, base);
                 rewritten.add(base);
             } else {

@@ -63,7 +63,12 @@ public final class Planner {
 
     /** Merges all the runs of every bucket that has several. */
     public static List<Compaction> minor(Snapshot snapshot) {
+        return minor(snapshot, 2);
+    }
+
+    static List<Compaction> minor(Snapshot snapshot, int leastRuns) {
         return snapshot.buckets().entrySet().stream()
+                .filter(bucket -> bucket.getValue().runs().size() >= leastRuns)
                 .flatMap(bucket ->
                         minor(snapshot, bucket.getKey(), bucket.getValue().runs()).stream())
                 .toList();
@@ -71,7 +76,7 @@ public final class Planner {
 
     private static Optional<Compaction> minor(Snapshot snapshot, Bucket bucket, List<List<DataFile>> runs) {
         // No one reads a copy-on-write table's deltas, and its pulls count on each being folded whole.
-        if (runs.size() < 2 || snapshot.options().copyOnWrite()) {
+        if (snapshot.options().copyOnWrite()) {
             return Optional.empty();
         }
         BucketFiles inputs = BucketFiles.of(

@@ -7,6 +7,7 @@ import io.varve.internal.compaction.Compaction;
 import io.varve.internal.compaction.CompactionResult;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.compaction.Planner;
+import io.varve.internal.compaction.Rewrite;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.OpenLogs;
 import io.varve.internal.log.Snapshot;
@@ -38,7 +39,9 @@ public final class CompactionRound implements Serializable {
         /** Those that the policy asks for. */
         DUE,
         MINOR,
-        MAJOR
+        MAJOR,
+        /** Major ones that write every file again. */
+        REWRITE
     }
 
     /** @param ofTable how many tasks the table has */
@@ -57,6 +60,7 @@ public final class CompactionRound implements Serializable {
                 case DUE -> Planner.plan(snapshot, log.clock().instant());
                 case MINOR -> Planner.minor(snapshot);
                 case MAJOR -> Planner.major(snapshot);
+                case REWRITE -> Rewrite.plan(snapshot);
             };
             plan.forEach(
                     compaction -> tasks.add(new Task(table.location(), snapshot.version(), plan.size(), compaction)));
@@ -128,6 +132,8 @@ public final class CompactionRound implements Serializable {
                     if (goal == Goal.MAJOR) {
                         // A result may have lost to another compactor that folded less.
                         Compactor.foldThrough(log, task.version());
+                    } else if (goal == Goal.REWRITE) {
+                        Rewrite.finish(log, task.version());
                     }
                 } catch (VarveException failure) {
                     throw TaskFailures.classify(failure);
