@@ -178,6 +178,7 @@ final class TableCopy {
         held.addAll(IcebergView.pinnedPaths(target));
         Removal removal = Removal.plan(target, Route.jump(head, head), cut(copy, head), held);
         removal.run();
+        IcebergView.expire(copy, copy.oldestVersion());
         return removal.dataFiles();
     }
 

@@ -206,6 +206,7 @@ public final class Expiry {
         for (Found file : share) {
             storage.delete(file.path());
         }
+        IcebergView.expire(log, oldest);
         return new Round(oldest, sizes(share), more || share.size() < doomed.size());
     }
 

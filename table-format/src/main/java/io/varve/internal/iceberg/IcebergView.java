@@ -8,6 +8,7 @@ import io.varve.internal.storage.Storage;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -96,6 +97,27 @@ public final class IcebergView {
         return location.startsWith("/") && !location.contains("?") && !location.contains("#")
                 ? "file://" + location
                 : location;
+    }
+
+    /**
+     * Deletes the manifests of the earlier views whose bases had been replaced by version {@code oldest}, since they
+     * quote the bounds of files that expire. The metadata files quote no value, and stay for readers to walk along.
+     */
+    public static void expire(Log log, long oldest) throws IOException {
+        ViewFolder folder = new ViewFolder(log.storage());
+        long firstPinned = folder.newest() == 0 ? 0 : Math.min(folder.newest(), folder.readHint());
+        for (Map.Entry<Long, List<String>> manifests :
+                folder.manifests().headMap(firstPinned).entrySet()) {
+            ViewMetadata view = folder.read(manifests.getKey());
+            if (view != null && view.version() >= oldest) {
+                return;
+            }
+            if (view == null || !view.hasBasesOf(log.at(oldest))) {
+                for (String path : manifests.getValue()) {
+                    log.storage().delete(path);
+                }
+            }
+        }
     }
 
     /** The data files, relative to the table, that the newest view and the hinted one name. Empty with no view. */

@@ -6,6 +6,8 @@ import io.varve.internal.storage.Storage;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -71,6 +73,13 @@ final class ViewFolder {
 
     void writeHint(long number) throws IOException {
         storage.put(HINT, Long.toString(number).getBytes(UTF_8));
+    }
+
+    /** The manifests and manifest lists by their view's number, those of failed attempts included. */
+    SortedMap<Long, List<String>> manifests() {
+        return paths.stream()
+                .filter(AVRO.asMatchPredicate())
+                .collect(Collectors.groupingBy(path -> numberIn(AVRO, path), TreeMap::new, Collectors.toList()));
     }
 
     /** Deletes the files of old views, and what failed attempts at them left. */

@@ -19,10 +19,12 @@ import java.util.stream.Collectors;
 /**
  * What Varve needs to know of a metadata file, each of which describes one Iceberg snapshot and has no history.
  *
+ * @param version the table's version at publication; 0 if another program made the snapshot
  * @param content identifies the schema and the base files; empty if another program made the snapshot
  * @param files the paths of the manifest and the manifest list; likewise
  */
-record ViewMetadata(String tableId, String location, String content, List<String> files) {
+record ViewMetadata(String tableId, String location, long version, String content, List<String> files) {
+    private static final String VERSION = "varve.version";
     private static final String CONTENT = "varve.content";
     private static final String MANIFEST = "varve.manifest";
     private static final String LIST = "varve.manifest-list";
@@ -36,10 +38,14 @@ record ViewMetadata(String tableId, String location, String content, List<String
                 if (snapshot.number("snapshot-id") == current && summary.has(CONTENT)) {
                     List<String> files = List.of(summary.text(MANIFEST), summary.text(LIST));
                     return new ViewMetadata(
-                            table.text("table-uuid"), table.text("location"), summary.text(CONTENT), files);
+                            table.text("table-uuid"),
+                            table.text("location"),
+                            Long.parseLong(summary.text(VERSION)),
+                            summary.text(CONTENT),
+                            files);
                 }
             }
-            return new ViewMetadata(table.text("table-uuid"), table.text("location"), "", List.of());
+            return new ViewMetadata(table.text("table-uuid"), table.text("location"), 0, "", List.of());
         } catch (IllegalArgumentException malformed) {
             throw new InvalidInputException(
                     "%s is not Iceberg metadata: %s. Remove its folder, and the view is published afresh."
@@ -61,8 +67,16 @@ record ViewMetadata(String tableId, String location, String content, List<String
 
     /** Differs between two snapshots of a table if their views do. */
     static String contentOf(Snapshot snapshot) {
+        return snapshot.schema().id() + "-" + digestOfBases(snapshot);
+    }
+
+    boolean hasBasesOf(Snapshot snapshot) {
+        return content.endsWith(digestOfBases(snapshot));
+    }
+
+    private static String digestOfBases(Snapshot snapshot) {
         String paths = bases(snapshot).stream().map(DataFile::path).collect(Collectors.joining("\n"));
-        return snapshot.schema().id() + "-" + UUID.nameUUIDFromBytes(paths.getBytes(UTF_8));
+        return UUID.nameUUIDFromBytes(paths.getBytes(UTF_8)).toString();
     }
 
     static List<DataFile> bases(Snapshot snapshot) {
@@ -91,7 +105,7 @@ record ViewMetadata(String tableId, String location, String content, List<String
                         Long.toString(bases.stream().mapToLong(DataFile::rows).sum()))
                 .put("total-files-size", Long.toString(BucketFiles.bytes(bases)))
                 .put("total-delete-files", "0")
-                .put("varve.version", Long.toString(snapshot.version()))
+                .put(VERSION, Long.toString(snapshot.version()))
                 .put(CONTENT, contentOf(snapshot))
                 .put(MANIFEST, manifestPath)
                 .put(LIST, listPath);

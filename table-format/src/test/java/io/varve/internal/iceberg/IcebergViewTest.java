@@ -106,6 +106,26 @@ class IcebergViewTest {
     }
 
     @Test
+    void anEarlierViewLosesItsManifestsWithItsFilesAndAnOpenReaderMovesOn() throws IOException {
+        Table varve = Table.open(table.log().storage().location());
+        varve.alter(new Alteration.SetOption("iceberg-view", "true"));
+        varve.newWriter().upsert(1L).commit();
+        varve.compact();
+        org.apache.iceberg.Table open = table.iceberg();
+        varve.newWriter().upsert(2L).commit();
+        varve.expire(Duration.ZERO);
+        varve.compact();
+        varve.expire(Duration.ofHours(1));
+        assertThat(open.newScan().planFiles()).hasSize(1);
+
+        varve.expire(Duration.ZERO);
+
+        assertThat(new ViewFolder(table.log().storage()).manifests()).containsOnlyKeys(3L);
+        open.refresh();
+        assertThat(open.currentSnapshot().summary()).containsEntry("total-records", "2");
+    }
+
+    @Test
     void publishingAgainWritesNothing() throws IOException {
         hold(1);
         IcebergView.publish(table.log());
