@@ -183,6 +183,8 @@ class TableSettingsTest {
                         "{'_offset':1,'_op':'d','_time':'1970-01-01T00:00:02.000Z','door':'a'}",
                         "{'_offset':2,'_op':'t','_time':'1970-01-01T00:00:03.000Z','door':null}");
         assertThat(Lake.notices(lake.table("doors"))).containsExactly("no-key");
+        Cli.run("sql", "--warehouse", lake.folder(), "-e", "DELETE FROM doors WHERE door = 'a'");
+        assertThat(scan("doors", "--columns", "_op")).containsExactly("{'_op':'t'}");
     }
 
     @Test
@@ -208,5 +210,9 @@ class TableSettingsTest {
                 .containsExactly(
                         "{'id':1,'created_at':'2026-02-01','_deleted':true,'_deleted_at':'1970-01-01T00:00:00.005Z'}");
         assertThat(lake.table("orders").resolve("created_at_month=2026-02")).isDirectory();
+        assertThat(Cli.refusal("alter", lake.table("orders"), "--drop", "_deleted"))
+                .contains("soft-delete needs it");
+        Cli.run("sql", "--warehouse", lake.folder(), "-e", "DELETE FROM orders WHERE `_deleted`");
+        assertThat(scan("orders")).isEmpty();
     }
 }
