@@ -1,19 +1,17 @@
 package io.varve.jobs.ingest;
 
-import io.varve.connectors.internal.kafka.KafkaAccess;
 import io.varve.connectors.internal.kafka.OffsetReset;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.Log;
+import io.varve.internal.log.TopicPosition;
 import io.varve.internal.storage.Storages;
-import io.varve.internal.warehouse.Positions;
 import io.varve.internal.warehouse.Reset;
 import io.varve.jobs.config.ConfigOption;
 import io.varve.jobs.output.OutputOptions;
 import io.varve.jobs.output.RowWriter;
+import io.varve.jobs.table.KafkaOptions;
 import io.varve.jobs.table.WarehouseCommand;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -47,17 +45,8 @@ public final class OffsetsCommand extends WarehouseCommand {
     @Option(names = "--reset", paramLabel = "WHERE", description = "Moves the offsets, as a new commit.")
     private @Nullable String reset;
 
-    @Option(
-            names = "--brokers",
-            paramLabel = "HOST:PORT",
-            description = "Kafka's address. Default: the one that the table was fed from.")
-    private @Nullable String brokers;
-
-    @Option(
-            names = "--kafka",
-            paramLabel = "PROPERTY=VALUE",
-            description = "A property for Kafka's clients. Repeatable.")
-    private Map<String, String> kafka = new LinkedHashMap<>();
+    @Mixin
+    private KafkaOptions kafka;
 
     @Mixin
     private OutputOptions output;
@@ -100,13 +89,11 @@ public final class OffsetsCommand extends WarehouseCommand {
         } else if (where.equals("forget")) {
             move.forget();
         } else {
-            String address = brokers != null
-                    ? brokers
-                    : move.positions().get(0).settings().get(Positions.BROKERS);
-            if (address == null) {
+            TopicPosition held = move.positions().get(0);
+            if (!kafka.stored().knows(held)) {
                 throw wrongCall("The table has not read topic %s yet, so give --brokers.".formatted(name));
             }
-            move.to(OffsetReset.to(where, KafkaAccess.toRead(address, kafka), name));
+            move.to(OffsetReset.to(where, kafka.stored().of(name, held), name));
         }
     }
 }

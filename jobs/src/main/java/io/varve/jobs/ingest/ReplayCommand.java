@@ -13,8 +13,8 @@ import io.varve.jobs.config.ConfigOption;
 import io.varve.jobs.console.Amounts;
 import io.varve.jobs.output.OutputOptions;
 import io.varve.jobs.output.RowWriter;
+import io.varve.jobs.table.KafkaOptions;
 import io.varve.jobs.table.TableCommand;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Locale;
 import java.util.Map;
@@ -56,19 +56,8 @@ public final class ReplayCommand extends TableCommand {
     @Option(names = "--discard", order = 4, description = "Drops the rejects without applying them.")
     private boolean discard;
 
-    @Option(
-            names = "--brokers",
-            paramLabel = "HOST:PORT",
-            order = 5,
-            description = "Kafka's address, for a table with private columns. Default: the one that it was fed from.")
-    private @Nullable String brokers;
-
-    @Option(
-            names = "--kafka",
-            paramLabel = "PROPERTY=VALUE",
-            order = 6,
-            description = "A property for Kafka's clients. Repeatable.")
-    private Map<String, String> kafka = new LinkedHashMap<>();
+    @Mixin
+    private KafkaOptions kafka;
 
     @Mixin
     private DecoderOptions decoder;
@@ -96,7 +85,7 @@ public final class ReplayCommand extends TableCommand {
                 ? RejectReplay.Mode.DISCARD
                 : overwrite ? RejectReplay.Mode.OVERWRITE : RejectReplay.Mode.KEEP_NEWER_ROWS;
         Map<RejectReplay.Outcome, Long> counts = new TreeMap<>();
-        try (WithheldMessages withheld = new WithheldMessages(brokers, kafka);
+        try (WithheldMessages withheld = new WithheldMessages(kafka.stored());
                 RowWriter rows = output.open(
                         "topic", "partition", "offset", "outcome", "reason", "key", "key_encoding", "row_key")) {
             new RejectReplay(log, mode, this::isChosen, decoder.over(DecoderSettings.fromMap(Map.of())), withheld)

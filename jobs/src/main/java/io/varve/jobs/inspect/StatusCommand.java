@@ -6,18 +6,15 @@ import io.varve.internal.warehouse.Status;
 import io.varve.jobs.config.ConfigOption;
 import io.varve.jobs.output.OutputOptions;
 import io.varve.jobs.output.RowWriter;
+import io.varve.jobs.table.KafkaOptions;
 import io.varve.jobs.table.Locations;
 import io.varve.jobs.table.WarehouseCommand;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 @Command(
         name = "status",
@@ -31,20 +28,8 @@ import picocli.CommandLine.Option;
         },
         footer = {"  varve status lake", "  varve status lake/orders --output jsonl"})
 public final class StatusCommand extends WarehouseCommand {
-    /** A person or a monitor is waiting, and the other columns do not need Kafka. */
-    private static final String PATIENCE_MILLIS = "5000";
-
-    @Option(
-            names = "--brokers",
-            paramLabel = "HOST:PORT",
-            description = "Kafka's address. Default: the one that each table was fed from.")
-    private @Nullable String brokers;
-
-    @Option(
-            names = "--kafka",
-            paramLabel = "PROPERTY=VALUE",
-            description = "A property for Kafka's clients. Repeatable.")
-    private Map<String, String> kafka = new LinkedHashMap<>();
+    @Mixin
+    private KafkaOptions kafka;
 
     @Mixin
     private OutputOptions output;
@@ -59,8 +44,8 @@ public final class StatusCommand extends WarehouseCommand {
             // This refuses a folder that is no warehouse.
             tables();
         }
-        kafka.putIfAbsent("request.timeout.ms", PATIENCE_MILLIS);
-        Lags lags = new Lags(tables, brokers, kafka);
+
+        Lags lags = new Lags(tables, kafka.stored());
         Instant now = Instant.now();
         try (RowWriter rows = output.open(
                 "table",

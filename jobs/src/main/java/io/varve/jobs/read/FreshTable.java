@@ -2,7 +2,7 @@ package io.varve.jobs.read;
 
 import io.varve.connectors.internal.decode.DecoderSettings;
 import io.varve.connectors.internal.ingest.Ingestion;
-import io.varve.connectors.internal.kafka.KafkaAccess;
+import io.varve.connectors.internal.kafka.StoredKafka;
 import io.varve.connectors.internal.kafka.Tail;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.DataFile;
@@ -36,8 +36,7 @@ final class FreshTable implements AutoCloseable {
 
     /** What the log does not keep, or keeps wrongly for this machine. */
     record Access(
-            @Nullable String brokers,
-            Map<String, String> kafka,
+            StoredKafka kafka,
             @Nullable String registryAuth,
             @Nullable String hashSecret) {}
 
@@ -78,8 +77,8 @@ final class FreshTable implements AutoCloseable {
                     table + " has read no Kafka topic yet, so --fresh has nowhere to look. Leave it out.");
         }
         List<Tail> tails = new ArrayList<>();
-        positions.forEach(
-                (topic, start) -> tails.add(Tail.measure(table, topic, start, kafka(topic, start), decoding(start))));
+        positions.forEach((topic, start) ->
+                tails.add(Tail.measure(table, topic, start, access.kafka.of(topic, start), decoding(start))));
         long messages = tails.stream().mapToLong(Tail::size).sum();
         if (messages > maxMessages) {
             throw new InvalidInputException(
@@ -91,15 +90,6 @@ final class FreshTable implements AutoCloseable {
                                     Amounts.number(maxMessages)));
         }
         return tails;
-    }
-
-    private KafkaAccess kafka(String topic, TopicPosition position) {
-        String brokers =
-                access.brokers != null ? access.brokers : position.settings().get(Positions.BROKERS);
-        if (brokers == null) {
-            throw new InvalidInputException("The table does not say where the topic " + topic + " is. Give --brokers.");
-        }
-        return KafkaAccess.toRead(brokers, access.kafka);
     }
 
     private DecoderSettings decoding(TopicPosition position) {

@@ -6,9 +6,8 @@ import io.varve.internal.read.TableReader;
 import io.varve.internal.read.Uncommitted;
 import io.varve.jobs.config.ConfigOption;
 import io.varve.jobs.table.AsOfOption;
+import io.varve.jobs.table.KafkaOptions;
 import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -38,17 +37,8 @@ final class ReadOptions {
             description = "With --fresh, refuses to read more than N messages. Default: ${DEFAULT-VALUE}.")
     private long maxTail = 1_000_000;
 
-    @Option(
-            names = "--brokers",
-            paramLabel = "HOST:PORT",
-            description = "With --fresh, Kafka's address. Default: the one that the table was fed from.")
-    private @Nullable String brokers;
-
-    @Option(
-            names = "--kafka",
-            paramLabel = "PROPERTY=VALUE",
-            description = "With --fresh, a property for Kafka's clients. Repeatable.")
-    private Map<String, String> kafka = new LinkedHashMap<>();
+    @Mixin
+    private KafkaOptions kafka;
 
     @Option(
             names = "--registry-auth",
@@ -80,7 +70,7 @@ final class ReadOptions {
                     spec.commandLine(), "--fresh adds to the newest version, so it does not go with --as-of.");
         }
         try (FreshTable table =
-                new FreshTable(log, new FreshTable.Access(brokers, kafka, registryAuth, hashSecret), maxTail)) {
+                new FreshTable(log, new FreshTable.Access(kafka.stored(), registryAuth, hashSecret), maxTail)) {
             Uncommitted rows = table.read();
             reading.read(rows.snapshot(), rows.reader());
         }

@@ -34,6 +34,10 @@ record Lake(Path folder, String prefix) {
     }
 
     Object[] ingest(Object... flags) {
+        return ingestInto(folder, flags);
+    }
+
+    Object[] ingestInto(Object warehouse, Object... flags) {
         return Cli.concat(
                 List.of(
                         "ingest",
@@ -42,7 +46,7 @@ record Lake(Path folder, String prefix) {
                         "--topic-pattern",
                         prefix + "\\..*",
                         "--warehouse",
-                        folder),
+                        warehouse),
                 flags);
     }
 

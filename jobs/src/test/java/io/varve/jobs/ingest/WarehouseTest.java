@@ -7,7 +7,6 @@ import io.varve.jobs.testing.SharedKafka;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
@@ -21,24 +20,15 @@ class WarehouseTest {
     @TempDir
     Path lake;
 
-    private final String prefix = "db" + UUID.randomUUID().toString().substring(0, 8);
+    private final Lake topics = new Lake(null);
+    private final String prefix = topics.prefix();
 
     private String topic(String name) {
-        SharedKafka.broker().createTopic(prefix + "." + name, 1);
-        return prefix + "." + name;
+        return topics.topic(name);
     }
 
     private Object[] ingest(Object warehouse, Object... flags) {
-        return Cli.concat(
-                List.of(
-                        "ingest",
-                        "--brokers",
-                        SharedKafka.address(),
-                        "--topic-pattern",
-                        prefix + "\\..*",
-                        "--warehouse",
-                        warehouse),
-                flags);
+        return topics.ingestInto(warehouse, flags);
     }
 
     @Test

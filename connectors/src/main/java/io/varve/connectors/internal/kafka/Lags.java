@@ -4,16 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.varve.error.VarveException;
 import io.varve.internal.log.TopicPosition;
-import io.varve.internal.warehouse.Positions;
 import io.varve.internal.warehouse.Status;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,21 +18,25 @@ import org.slf4j.LoggerFactory;
 public final class Lags {
     private static final Logger LOG = LoggerFactory.getLogger(Lags.class);
 
-    private final @Nullable String brokers;
-    private final Map<String, Cluster> clusters = new HashMap<>();
+    /** A person or a monitor is waiting, and can do without the lag. */
+    private static final Map<String, String> IMPATIENT = Map.of("request.timeout.ms", "5000");
+
+    private final StoredKafka kafka;
+    private final Map<KafkaAccess, Cluster> clusters = new HashMap<>();
 
     private record Cluster(Map<String, Topic> topics, Map<TopicPartition, Extent> extents) {}
 
-    /** @param brokers Kafka's address, if it is not the one that each table was fed from */
-    public Lags(List<Status> tables, @Nullable String brokers, Map<String, String> properties) {
-        this.brokers = brokers;
-        Map<String, Set<String>> topics = new TreeMap<>();
-        tables.forEach(table -> table.positions()
-                .forEach((topic, position) -> topics.computeIfAbsent(address(position), unseen -> new TreeSet<>())
-                        .add(topic)));
-        topics.remove("");
+    public Lags(List<Status> tables, StoredKafka stored) {
+        kafka = stored.withDefaults(IMPATIENT);
+        Map<KafkaAccess, Set<String>> topics = new HashMap<>();
+        tables.forEach(table -> table.positions().forEach((topic, position) -> {
+            if (kafka.knows(position)) {
+                topics.computeIfAbsent(kafka.of(topic, position), unseen -> new TreeSet<>())
+                        .add(topic);
+            }
+        }));
         topics.forEach((address, names) -> {
-            try (Brokers cluster = new Brokers(new KafkaAccess(address, properties))) {
+            try (Brokers cluster = new Brokers(address)) {
                 Map<String, Topic> found = cluster.describe(names);
                 clusters.put(address, new Cluster(found, cluster.extents(found.values())));
             } catch (VarveException silent) {
@@ -44,17 +45,13 @@ public final class Lags {
         });
     }
 
-    private String address(TopicPosition position) {
-        return brokers != null ? brokers : position.settings().getOrDefault(Positions.BROKERS, "");
-    }
-
     /** The count is of offsets, so it includes transaction markers, and in a shared topic the other tables' messages. */
     public Status.Lag of(Status table) {
         long messages = 0;
         String loss = null;
         for (Map.Entry<String, TopicPosition> entry : table.positions().entrySet()) {
             TopicPosition position = entry.getValue();
-            Cluster cluster = clusters.get(address(position));
+            Cluster cluster = kafka.knows(position) ? clusters.get(kafka.of(entry.getKey(), position)) : null;
             if (cluster == null) {
                 return new Status.Lag(null, null);
             }

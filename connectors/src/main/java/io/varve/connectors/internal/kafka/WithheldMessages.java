@@ -1,10 +1,8 @@
 package io.varve.connectors.internal.kafka;
 
 import io.varve.connectors.internal.decode.Message;
-import io.varve.error.InvalidInputException;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.log.TopicPosition;
-import io.varve.internal.warehouse.Positions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,31 +13,28 @@ import org.jspecify.annotations.Nullable;
 
 /** Fetches single messages again. The reject of a table with private columns keeps only the message's position. */
 public final class WithheldMessages implements AutoCloseable {
-    private final @Nullable String brokers;
-    private final Map<String, String> properties;
-    private final Map<String, Fetcher> fetchers = new HashMap<>();
+    /** Each fetch is for one message, so it should neither wait for more nor bring them. */
+    private static final Map<String, String> SMALL_FETCHES =
+            Map.of("fetch.max.wait.ms", "10", "max.partition.fetch.bytes", "65536");
 
-    /** @param brokers Kafka's address, if it is not the one that the table was fed from */
-    public WithheldMessages(@Nullable String brokers, Map<String, String> properties) {
-        this.brokers = brokers;
-        this.properties = properties;
+    private final StoredKafka stored;
+    private final Map<KafkaAccess, Fetcher> fetchers = new HashMap<>();
+
+    public WithheldMessages(StoredKafka stored) {
+        this.stored = stored.withDefaults(SMALL_FETCHES);
     }
 
     /** Null if Kafka no longer has the message. The next call overwrites the one that it returns. */
     public @Nullable Message fetch(Reject reject, TopicPosition position) {
-        String address = brokers != null ? brokers : position.settings().get(Positions.BROKERS);
-        if (address == null) {
-            throw new InvalidInputException(
-                    "The table does not say where the topic " + reject.topic() + " is. Give --brokers.");
-        }
-        Fetcher fetcher = fetchers.computeIfAbsent(address, unused -> new Fetcher(quick(address)));
+        KafkaAccess kafka = stored.of(reject.topic(), position);
+        Fetcher fetcher = fetchers.computeIfAbsent(kafka, Fetcher::new);
         TopicPartition partition = new TopicPartition(reject.topic(), reject.partition());
         fetcher.assign(Set.of(partition));
         fetcher.read(partition, reject.offset(), reject.offset() + 1);
         try {
             List<Fetcher.Batch> batches = fetcher.poll(KafkaAccess.PATIENCE);
             if (batches.isEmpty()) {
-                throw quick(address).explain(new TimeoutException());
+                throw kafka.explain(new TimeoutException());
             }
             Message message = batches.get(0).next();
             // Another time shows another message, of a topic that was made again.
@@ -47,14 +42,6 @@ public final class WithheldMessages implements AutoCloseable {
         } catch (Fetcher.OffsetGone gone) {
             return null;
         }
-    }
-
-    /** Each fetch is for one message, so it should neither wait for more nor bring them. */
-    private KafkaAccess quick(String address) {
-        Map<String, String> all =
-                new HashMap<>(Map.of("fetch.max.wait.ms", "10", "max.partition.fetch.bytes", "65536"));
-        all.putAll(properties);
-        return KafkaAccess.toRead(address, all);
     }
 
     @Override
