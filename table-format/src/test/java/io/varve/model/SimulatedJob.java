@@ -38,7 +38,6 @@ final class SimulatedJob implements Placement {
         QUARANTINE
     }
 
-    private final String id;
     private final Warehouse warehouse;
     private final Set<String> included;
     private final OnError onError;
@@ -55,7 +54,7 @@ final class SimulatedJob implements Placement {
 
     SimulatedJob(
             String id, Warehouse warehouse, Set<String> included, OnError onError, UnaryOperator<TableWrite> tamper) {
-        this.id = id;
+
         this.warehouse = warehouse;
         this.included = included;
         this.onError = onError;
@@ -176,11 +175,6 @@ final class SimulatedJob implements Placement {
                     TableWrite.fromJson(Json.parse(committing.remove().toJson().toBytes()));
             commits.commit(sinksLogs.get(write.table()), write);
         }
-    }
-
-    @Override
-    public String jobId() {
-        return id;
     }
 
     @Override

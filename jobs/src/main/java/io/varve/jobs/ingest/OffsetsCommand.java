@@ -56,7 +56,10 @@ public final class OffsetsCommand extends WarehouseCommand {
 
     @Override
     protected void run() {
-        List<Log> logs = tables().stream().map(Log::open).toList();
+        withReadableTables(this::run);
+    }
+
+    private void run(List<Log> logs) {
         if (reset != null) {
             reset(logs, reset);
         }
@@ -81,7 +84,8 @@ public final class OffsetsCommand extends WarehouseCommand {
         }
         String name = topic == null ? known.iterator().next() : topic;
         Reset move = new Reset(Storages.open(location()), logs, name);
-        boolean dropped = move.forgetDropped();
+        // A table that is gone has no offsets to move, and can only start again from the first that Kafka has.
+        boolean dropped = Set.of("available", "earliest", "forget").contains(where) && move.forgetDropped();
         if (move.positions().isEmpty()) {
             if (!dropped) {
                 throw new InvalidInputException("No table here reads topic %s. They read: %s.".formatted(name, known));

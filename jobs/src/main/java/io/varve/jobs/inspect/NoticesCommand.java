@@ -2,7 +2,6 @@ package io.varve.jobs.inspect;
 
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Notice;
-import io.varve.internal.storage.Storage;
 import io.varve.internal.warehouse.Stops;
 import io.varve.jobs.output.OutputOptions;
 import io.varve.jobs.output.RowWriter;
@@ -27,14 +26,16 @@ public final class NoticesCommand extends WarehouseCommand {
 
     @Override
     protected void run() {
-        List<Storage> tables = tables();
+        withReadableTables(this::run);
+    }
+
+    private void run(List<Log> logs) {
         try (RowWriter rows = output.open("table", "kind", "count", "first", "last", "message", "advice")) {
-            for (Storage table : tables) {
-                Log log = Log.open(table);
+            for (Log log : logs) {
                 for (Notice notice :
                         clear ? Stops.clear(log) : log.cached().alerts().notices()) {
                     rows.writeValues(
-                            table.name(),
+                            log.storage().name(),
                             notice.kind(),
                             notice.count(),
                             notice.first(),

@@ -1,11 +1,18 @@
 package io.varve.jobs.table;
 
+import io.varve.error.DamagedFileException;
 import io.varve.error.TableNotFoundException;
+import io.varve.error.UnsupportedFeatureException;
+import io.varve.error.VarveException;
+import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.Warehouse;
 import io.varve.jobs.console.VarveCommand;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Parameters;
 
 /** A command whose first argument is a table, or a warehouse that stands for all its tables. */
@@ -16,6 +23,30 @@ public abstract class WarehouseCommand extends VarveCommand {
     /** The argument, made absolute. */
     protected final String location() {
         return Storages.open(location).location();
+    }
+
+    /** Does {@code work} with the tables that can be read, and then fails if there is one that cannot. */
+    protected final void withReadableTables(Consumer<List<Log>> work) {
+        List<Log> logs = new ArrayList<>();
+        List<VarveException> faults = new ArrayList<>();
+        for (Storage table : tables()) {
+            try {
+                logs.add(Log.open(table));
+            } catch (DamagedFileException | UnsupportedFeatureException unreadable) {
+                faults.add(unreadable);
+            }
+        }
+        if (logs.isEmpty()) {
+            throw faults.get(0);
+        }
+        work.accept(logs);
+        if (!faults.isEmpty()) {
+            throw new VarveException(
+                    faults.stream()
+                            .map(VarveException::getMessage)
+                            .collect(Collectors.joining("\n", "", "\nThe other tables were dealt with.")),
+                    faults.get(0));
+        }
     }
 
     /** At least one. */

@@ -9,6 +9,7 @@ import io.varve.jobs.testing.SharedKafka;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -117,7 +118,8 @@ class PauseTest {
     void aTableThatCannotBeMadeWaitsUntilAPersonMakesIt() {
         SharedKafka.send(lake.topic("audit"), null, "{\"op\":\"c\",\"after\":{\"id\":1,\"v\":\"a\"}}");
 
-        try (Cli.Running job = Cli.start(lake.ingest("--on-error", "pause", "--checkpoint-interval", "100ms"))) {
+        try (Cli.Running job =
+                Cli.start(lake.ingest("--key", "code", "--on-error", "pause", "--checkpoint-interval", "100ms"))) {
             Cli.waitUntil("the table is paused", () -> lake.state("audit").equals("paused"));
             assertThat(lake.status().get("audit").get("version").isNull()).isTrue();
             Tables.create(lake.table("audit"));
@@ -143,6 +145,25 @@ class PauseTest {
         assertThat(Tables.messages(lake.table("fine"))).isEqualTo(2);
         assertThat(lake.status().get("damaged").get("reason").asText()).contains("checksum");
         assertThat(lake.state("lost")).isEqualTo("paused");
+        assertThat(Cli.refusal("offsets", folder, "--topic", topics.get(0), "--reset", "available"))
+                .contains("checksum");
+        assertThat(Lake.notices(lake.table("lost"))).containsExactly("accepted-gap");
+    }
+
+    @Test
+    void aKeyChangeThatNeedsTheOldRowWaitsOnlyUntilThatIsCommitted() {
+        String topic = lake.topic("ogg");
+        String change = "{\"table\":\"S.T\",\"primary_keys\":[\"id\"],%s}";
+        Tables.create(lake.table("T"));
+        SharedKafka.send(topic, null, change.formatted("\"op_type\":\"I\",\"after\":{\"id\":1,\"v\":\"kept\"}"));
+        SharedKafka.send(topic, null, change.formatted("\"op_type\":\"U\",\"before\":{\"id\":1},\"after\":{\"id\":2}"));
+
+        try (Cli.Running job = Cli.start(
+                lake.ingest("--format", "ogg-json", "--on-error", "pause", "--checkpoint-interval", "100ms"))) {
+            Tables.awaitMessages(lake.table("T"), 2, job);
+        }
+
+        assertThat(Tables.rows(lake.table("T"))).isEqualTo(Map.of(2, "kept"));
     }
 
     @Test

@@ -13,7 +13,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.apache.commons.io.file.PathUtils;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -135,6 +139,70 @@ class SharedTopicTest {
         SharedKafka.dropBefore(topic, 0, 5);
         Cli.run(bounded());
         assertThat(lake.state("b")).isEqualTo("ok");
+    }
+
+    private void sendTo(int partition, String table, int id) {
+        SharedKafka.send(List.of(new ProducerRecord<>(
+                topic,
+                partition,
+                null,
+                Envelopes.canal(topic, "shop", table, id, "v").value())));
+    }
+
+    private void addPartition() throws Exception {
+        try (Admin admin = SharedKafka.broker().admin()) {
+            admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(2)))
+                    .all()
+                    .get();
+        }
+    }
+
+    @Test
+    void aDroppedTableIsFilledAgainEvenIfItsNextMessageIsInAnotherPartition() throws Exception {
+        addPartition();
+        Cli.run(bounded());
+        sendTo(1, "a", 2);
+        try (Cli.Running job = Cli.start(
+                lake.ingest("--format", "canal-json", "--checkpoint-interval", "100ms", "--parallelism", 2))) {
+            Tables.awaitMessages(lake.table("a"), 2, job);
+            new Warehouse(Storages.open(folder.toString())).drop("b");
+            sendTo(1, "b", 2);
+            Tables.awaitMessages(lake.table("b"), 2, job);
+        }
+
+        assertThat(lake.keys("b")).containsExactly(1, 2);
+    }
+
+    @Test
+    void acceptingOneTablesLossLeavesANoticeWithEachTableThatLosesMessages() throws Exception {
+        addPartition();
+        Cli.run(bounded());
+        sendTo(1, "a", 2);
+        sendTo(1, "b", 2);
+        sendTo(1, "c", 2);
+        Cli.run(bounded("--include-tables", "c"));
+        SharedKafka.dropBefore(topic, 1, 3);
+
+        Lake.takeTheWayOn(Cli.refusal(bounded()));
+
+        assertThat(Lake.notices(lake.table("a"))).containsExactly("accepted-gap");
+        assertThat(Lake.notices(lake.table("b"))).containsExactly("accepted-gap");
+        assertThat(Lake.notices(lake.table("c"))).isEmpty();
+    }
+
+    @Test
+    void junkPausesEveryTableUntilTheMarkIsMovedPastIt() {
+        SharedKafka.send(topic, null, "junk");
+        send(2);
+        assertThat(Cli.refusal(bounded("--include-tables", "a", "--on-error", "pause")))
+                .contains("every table of topic", "offset 2");
+        assertThat(lake.state("a")).isEqualTo("paused");
+
+        Cli.run("offsets", folder.resolve("_topics/" + topic), "--reset", "0:3");
+        Cli.run(bounded("--on-error", "pause"));
+
+        assertThat(lake.keys("a")).containsExactly(1, 2);
+        assertThat(lake.keys("b")).containsExactly(1, 2);
     }
 
     @Test

@@ -10,17 +10,11 @@ import io.varve.internal.encoding.Json;
  * @param atMessage whether the message at the offset is the obstacle; otherwise the table or its position is
  */
 public record Stop(
-        String table,
-        String topic,
-        int partition,
-        long offset,
-        boolean paused,
-        boolean atMessage,
-        String jobId,
-        String reason) {
+        String table, String topic, int partition, long offset, boolean paused, boolean atMessage, String reason) {
+
     /** The same stop, to be kept for the table in this folder. */
     public Stop of(String folder) {
-        return new Stop(folder, topic, partition, offset, paused, atMessage, jobId, reason);
+        return new Stop(folder, topic, partition, offset, paused, atMessage, reason);
     }
 
     /** Whether both are about one partition of one table, so that the later replaces the earlier. */
@@ -45,7 +39,6 @@ public record Stop(
                 .put("offset", offset)
                 .put("paused", paused)
                 .put("atMessage", atMessage)
-                .put("jobId", jobId)
                 .put("reason", reason);
     }
 
@@ -57,7 +50,6 @@ public record Stop(
                 json.number("offset"),
                 json.flag("paused"),
                 json.flag("atMessage"),
-                json.text("jobId"),
                 json.text("reason"));
     }
 }

@@ -1,7 +1,10 @@
 package io.varve.internal.warehouse;
 
+import static java.util.Objects.requireNonNull;
+
 import io.varve.internal.delta.Reject;
 import io.varve.internal.log.Bookmark;
+import io.varve.internal.log.Commit;
 import io.varve.internal.log.Coverage;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Notice;
@@ -22,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Where one table stands in one topic, as one reader knows it, and what the reader has yet to give a receipt for. */
 final class Account {
+    private static final int MAX_COMMITS_SEARCHED = 100;
+
     private final Placement placement;
     private final Storage table;
     private final TableWrite.Turn turn;
@@ -38,6 +43,7 @@ final class Account {
     private final Set<Integer> known = new HashSet<>();
 
     private @Nullable Log log;
+    private @Nullable Bookmark standIn;
     private long[] next = new long[0];
     private long messages;
     private long rejectBytes;
@@ -83,7 +89,24 @@ final class Account {
     }
 
     Bookmark bookmark(int partition) {
-        return bookmarks.getOrDefault(partition, stored.bookmark(partition));
+        Bookmark bookmark = bookmarks.getOrDefault(partition, stored.bookmark(partition));
+        if (bookmark.equals(Bookmark.UNKNOWN)) {
+            standIn = standIn == null ? new Bookmark(Bookmark.NO_EPOCH, lastReadMillis(requireNonNull(log))) : standIn;
+            return standIn;
+        }
+        return bookmark;
+    }
+
+    /** When a job last committed messages of the topic. Release 0.1.0 stored no time with its offsets, so this stands in. */
+    private long lastReadMillis(Log table) {
+        long oldest = Math.max(table.oldestVersion(), table.cached().version() - MAX_COMMITS_SEARCHED);
+        Commit commit = table.read(table.cached().version());
+        while (commit.version() > oldest
+                && commit.edit().topics().stream()
+                        .noneMatch(read -> read.topic().equals(topic.name()))) {
+            commit = table.read(commit.version() - 1);
+        }
+        return commit.time().toEpochMilli();
     }
 
     private void setNext(int partition, long offset) {

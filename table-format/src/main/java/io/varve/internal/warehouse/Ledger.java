@@ -50,6 +50,11 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
             int partition,
             long offset,
             Bookmark bookmark) {
+        /** False for the stretch below an old mark, which is read only to find out whose its messages are. */
+        public boolean isOfTable() {
+            return !Marks.UNLISTED.equals(source);
+        }
+
         public Need at(long other, Bookmark reached) {
             return new Need(source, table, place, topic, partition, other, reached);
         }
@@ -150,8 +155,7 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
 
     private boolean stop(Need need, boolean pause, boolean ownsTable, @Nullable Integer schemaId, String reason) {
         Storage table = tableOf(need);
-        Stop stop = new Stop(
-                "", topic.name(), need.partition(), need.offset(), pause, schemaId != null, placement.jobId(), reason);
+        Stop stop = new Stop("", topic.name(), need.partition(), need.offset(), pause, schemaId != null, reason);
         try {
             Stops.Kept kept = Stops.store(placement, table, ownsTable, stop);
             if (kept == null || !pause) {
@@ -188,6 +192,11 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
     /** The locations of the paused tables. */
     public Stream<String> paused() {
         return pauses.values().stream().map(pause -> pause.need.table());
+    }
+
+    /** Says for each pause which table waits, and why. */
+    public Stream<String> pauseReasons() {
+        return pauses.values().stream().map(Pause::describe);
     }
 
     /**

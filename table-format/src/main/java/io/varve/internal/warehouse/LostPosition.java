@@ -75,9 +75,9 @@ public final class LostPosition {
                 "missing-start",
                 1,
                 Instant.now(),
-                "When the table began to read topic %s, Kafka had already dropped the topic's oldest messages."
+                "Some earlier messages of topic %s had expired, or been skipped by a reset, before the table read it."
                         .formatted(topic),
-                "Rows that last changed before then are missing. Unless the table was loaded in another way, have the"
+                "Rows that last changed in those messages are missing or old. Unless the table was loaded in another way, have the"
                         + " source send its rows again.");
     }
 
@@ -86,7 +86,7 @@ public final class LostPosition {
                 "accepted-gap",
                 1,
                 Instant.now(),
-                "The offsets in topic %s were reset over messages that Kafka had lost.".formatted(topic),
+                "The offsets in topic %s were reset over messages that the table lacks.".formatted(topic),
                 "Have the source send its rows again. Rows that were deleted in the gap stay until you delete them.");
     }
 

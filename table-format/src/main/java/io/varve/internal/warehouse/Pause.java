@@ -21,8 +21,8 @@ final class Pause {
     private final Shape tried;
     private @Nullable Log log;
 
-    /** What an alteration changes. */
-    private record Shape(int schemaId, @Nullable TableOptions options) {}
+    /** What an alteration changes, and whether the changes before the message are committed, which a key change waits for. */
+    private record Shape(int schemaId, @Nullable TableOptions options, boolean committed) {}
 
     /** {@code schemaId} is the schema that refused the message. The table may have been altered since. */
     Pause(Ledger.Need need, Storage table, Stops.Kept kept, @Nullable Integer schemaId) {
@@ -30,7 +30,7 @@ final class Pause {
         this.table = table;
         this.kept = kept;
         Shape now = shape();
-        tried = schemaId == null || schemaId < 0 ? now : new Shape(schemaId, now.options);
+        tried = schemaId == null || schemaId < 0 ? now : new Shape(schemaId, now.options, now.committed);
     }
 
     /**
@@ -50,15 +50,26 @@ final class Pause {
         return true;
     }
 
+    String describe() {
+        String what = Warehouse.isMark(Warehouse.around(table).nameOf(table))
+                ? "every table of topic " + need.topic()
+                : table.name();
+        return "Paused: %s. %s".formatted(what, kept.stop().reason());
+    }
+
     private Shape shape() {
         try {
             log = log == null ? Log.open(table) : log;
             Snapshot snapshot = log.latest();
             log.requireWritable();
-            return new Shape(snapshot.schema().id(), snapshot.options());
+            return new Shape(
+                    snapshot.schema().id(),
+                    snapshot.options(),
+                    kept.stop().atMessage()
+                            && snapshot.position(need.topic()).offset(need.partition()) >= need.offset());
         } catch (TableNotFoundException | DamagedFileException | UnsupportedFeatureException unusable) {
             log = null;
-            return new Shape(unusable instanceof TableNotFoundException ? MISSING : UNREADABLE, null);
+            return new Shape(unusable instanceof TableNotFoundException ? MISSING : UNREADABLE, null, false);
         }
     }
 }

@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@link Ledger} must know of its job: which source tables it takes, and where it puts them. */
 public interface Placement {
-    String jobId();
 
     /** Null if the job feeds a single table. */
     @Nullable

@@ -81,9 +81,10 @@ public final class Reset {
                     TopicPosition held = base.position(topic);
                     TopicPosition moved = goal.from(held);
                     Edit.Builder edit = Edit.of(Edit.Kind.OFFSETS).position(topic, moved);
-                    if (goal.acceptsLoss()
-                            && !Warehouse.isHidden(base)
-                            && (topicLost || hasLoss(base) || skips(held, mark, moved))) {
+                    boolean lost = goal.acceptsLoss()
+                            ? topicLost || hasLoss(base) || skips(held, mark, moved)
+                            : wholeWarehouse && jumpsAhead(held, mark, moved);
+                    if (lost && !Warehouse.isHidden(base)) {
                         edit.notice(LostPosition.gapAccepted(topic));
                     }
                     return edit.build();
@@ -101,9 +102,15 @@ public final class Reset {
     private static boolean skips(TopicPosition held, TopicPosition mark, TopicPosition moved) {
         TopicPosition resumed = Positions.resume(held, mark);
         return !held.isIn(moved.topicId())
-                || held.offsets().keySet().stream()
+                || resumed.offsets().keySet().stream()
                         .anyMatch(partition -> moved.offset(partition) > resumed.offset(partition)
                                 || moved.offset(partition) < held.offset(partition));
+    }
+
+    /** Whether a table that lags behind the mark is taken along, though the person may have thought only of the mark. */
+    private static boolean jumpsAhead(TopicPosition held, TopicPosition mark, TopicPosition moved) {
+        return Positions.resume(held, mark).offsets().entrySet().stream()
+                .anyMatch(at -> at.getValue() < Math.min(mark.offset(at.getKey()), moved.offset(at.getKey())));
     }
 
     private void resetMark(Log log, Goal goal) {
@@ -119,7 +126,7 @@ public final class Reset {
                     : Marks.afterReset(
                             known,
                             moved,
-                            goal.from(TopicPosition.NONE),
+                            wholeWarehouse ? goal.from(TopicPosition.NONE) : TopicPosition.NONE,
                             source -> fed.contains(source.qualifiedName()));
             boolean skipsUnseen = moved.offsets().keySet().stream()
                     .anyMatch(partition -> moved.offset(partition)

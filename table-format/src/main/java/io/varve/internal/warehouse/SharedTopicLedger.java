@@ -78,12 +78,9 @@ final class SharedTopicLedger extends Ledger {
                 warehouse,
                 stop -> stop.topic().equals(topic.name())
                         && stop.partition() == partition
-                        && (!stop.paused() || folders.contains(stop.table()) || Warehouse.isMark(stop.table())));
+                        && (folders.contains(stop.table()) || Warehouse.isMark(stop.table())));
         for (SourceTable source : sources) {
-            Trail trail = coverage.trail(source, partition);
-            if (trail != null) {
-                guard(source, partition, () -> place(source, partition, trail));
-            }
+            guard(source, partition, () -> place(source, partition, coverage.trail(source, partition)));
         }
         Trail unlisted = coverage.trail(Marks.UNLISTED, partition);
         if (unlisted != null && unlisted.through() < unlisted.end()) {
@@ -92,8 +89,12 @@ final class SharedTopicLedger extends Ledger {
         }
     }
 
-    private void place(SourceTable source, int partition, Trail trail) {
+    /** The table is opened even if it has had no message in this partition, so that a commit shows if it is replaced. */
+    private void place(SourceTable source, int partition, @Nullable Trail trail) {
         Account account = account(source);
+        if (trail == null) {
+            return;
+        }
         boolean ofAnother = trail.taken() == Trail.NONE && !Positions.isFedBy(account.stored(), source);
         long own = ofAnother ? Trail.NONE : account.next(partition);
         long offset = trail.resumeAt(own, mark().next(partition));
@@ -216,6 +217,7 @@ final class SharedTopicLedger extends Ledger {
         }
         if (source != null && hasTable && !paused && account(source).log() != null) {
             if (!holds(source, partition, offset)) {
+                noteIfFoundLate(source, partition, offset);
                 take(move(account(source)), partition, offset, reject);
             }
             see(source, partition, new Trail(offset, offset + 1, offset + 1, offset + 1));
@@ -229,6 +231,17 @@ final class SharedTopicLedger extends Ledger {
         if (source != null) {
             boolean passedOver = paused || (!hasTable && !included.computeIfAbsent(source, placement::includes));
             see(source, partition, new Trail(offset, Trail.NONE, passedOver ? offset : offset + 1, offset + 1));
+        }
+    }
+
+    /** A table that lacks a message below a mark without trails was excluded then, perhaps also in the part that is gone. */
+    private void noteIfFoundLate(SourceTable source, int partition, long offset) {
+        Account account = account(source);
+        if (offset < mark().next(partition)
+                && !wants(source, partition, offset)
+                && !account.stored().offsets().isEmpty()
+                && Math.max(0, account.next(partition)) < topic.firsts().getOrDefault(partition, 0L)) {
+            account.note(LostPosition.missingStart(topic.name()));
         }
     }
 

@@ -1,6 +1,5 @@
 package io.varve.internal.warehouse;
 
-import io.varve.error.InvalidInputException;
 import io.varve.error.VarveException;
 import io.varve.internal.compaction.CompactionFailure;
 import io.varve.internal.log.DataFile;
@@ -13,7 +12,6 @@ import io.varve.internal.storage.Storage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -92,22 +90,6 @@ public record Status(String table, Positions.@Nullable Standing standing, List<S
         } catch (VarveException unreadable) {
             return new Status(
                     name, null, kept, kept.isEmpty() ? List.of(String.valueOf(unreadable.getMessage())) : List.of());
-        }
-    }
-
-    /** Fails if a job has left any table at {@code place} paused, and names those tables. */
-    public static void requireNonePaused(Storage place, String jobId) {
-        Map<String, String> reasons = new LinkedHashMap<>();
-        for (Status status : at(place)) {
-            status.stops.stream()
-                    .filter(stop -> stop.jobId().equals(jobId))
-                    .forEach(stop -> reasons.merge(stop.reason(), status.table, (some, more) -> some + ", " + more));
-        }
-        if (!reasons.isEmpty()) {
-            throw new InvalidInputException(reasons.entrySet().stream()
-                    .map(reason -> "Paused: %s. %s".formatted(reason.getValue(), reason.getKey()))
-                    .collect(Collectors.joining(
-                            "\n", "", "\nEverything else is committed. Mend the cause and start again.")));
         }
     }
 

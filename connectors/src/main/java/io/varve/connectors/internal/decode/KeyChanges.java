@@ -49,8 +49,9 @@ final class KeyChanges {
                     + " its new key with `varve sql`, and discard the message.");
         }
         if (committed <= lastOffset || table.schema().id() > layout.schema().id()) {
-            throw refusal("The changes before it were not committed yet. If the job stopped here, run it again: on a"
-                    + " topic of one partition it then takes the values from the old row.");
+            throw refusal(
+                    "The changes before it were not committed yet. If the job stopped here, run it again, or use --on-error pause: on a"
+                            + " topic of one partition it then takes the values from the old row.");
         }
         Change upsert = new Change();
         ByteSink bytes = new ByteSink();

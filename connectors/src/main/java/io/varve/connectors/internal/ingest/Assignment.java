@@ -165,6 +165,9 @@ final class Assignment implements AutoCloseable {
         List<Ledger.Need> needs = routes.ledger(partition.topic()).needs(partition.partition());
         if (needs.isEmpty()) {
             fetcher.stop(partition);
+        } else if (watch(partition).expected() < batch.end()) {
+            // One table stopped in mid-batch, and the others go on from there.
+            restart(partition);
         } else if (PartitionWatch.lowest(needs) > batch.end()) {
             watch(partition).skipTo(PartitionWatch.lowest(needs));
             fetcher.read(partition, watch(partition).expected(), requireNonNull(goals.get(partition)));

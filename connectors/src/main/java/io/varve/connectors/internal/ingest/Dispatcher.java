@@ -64,8 +64,7 @@ final class Dispatcher {
         while (true) {
             Message message = batch.next();
             long offset = message == null ? batch.end() : message.offset();
-            if (watch.missesDeletes(offset)) {
-                stopAtGap(ledger, partition, watch, offset);
+            if (watch.missesDeletes(offset) && stopsAtGap(ledger, partition, watch, offset)) {
                 break;
             }
             watch.skipTo(offset);
@@ -79,12 +78,19 @@ final class Dispatcher {
         metrics.noteMessages(count);
     }
 
-    private void stopAtGap(Ledger ledger, int partition, PartitionWatch watch, long offset) {
-        Ledger.Need need = ledger.needs(partition).get(0).at(watch.expected(), Bookmark.UNKNOWN);
-        VarveException loss = LostPosition.deletesDropped(need, offset, watch.retentionMillis());
-        if (!ledger.stopBefore(need, loss)) {
-            halt = loss.getMessage();
+    /** Stops whatever needed the offsets from the expected one up to {@code next}, and returns whether anything did. */
+    private boolean stopsAtGap(Ledger ledger, int partition, PartitionWatch watch, long next) {
+        List<Ledger.Need> concerned = ledger.needs(partition).stream()
+                .filter(need -> need.offset() < next && need.isOfTable())
+                .toList();
+        for (Ledger.Need need : concerned) {
+            Ledger.Need missed = need.at(Math.max(need.offset(), watch.expected()), need.bookmark());
+            VarveException loss = LostPosition.deletesDropped(missed, next, watch.retentionMillis());
+            if (!ledger.stopBefore(missed, loss)) {
+                halt = loss.getMessage();
+            }
         }
+        return !concerned.isEmpty();
     }
 
     /** Returns whether the partition goes on past the message. */

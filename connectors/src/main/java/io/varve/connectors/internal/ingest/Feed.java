@@ -102,6 +102,10 @@ final class Feed implements AutoCloseable {
             if (ended && halt != null) {
                 job.halt(halt);
                 round.add(new Parcel.Halt(0, halt));
+            } else if (assignment.isCaughtUp()) {
+                routes.ledgers().values().stream()
+                        .flatMap(Ledger::pauseReasons)
+                        .forEach(reason -> round.add(new Parcel.Paused(0, reason)));
             }
             return round;
         } catch (Abandoned stopped) {
@@ -144,7 +148,9 @@ final class Feed implements AutoCloseable {
             }
             for (Fetcher.Batch batch : batches) {
                 dispatcher.dispatch(batch, assignment.watch(batch.partition()));
-                assignment.follow(batch);
+                if (dispatcher.halt() == null) {
+                    assignment.follow(batch);
+                }
             }
             polls++;
         }

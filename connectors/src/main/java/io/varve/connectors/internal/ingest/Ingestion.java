@@ -102,11 +102,6 @@ public record Ingestion(
         return target instanceof Target.ManyTables && decoder.format().namesTables();
     }
 
-    private boolean mayPause() {
-        return onError == OnError.PAUSE
-                || decoder.tables().stream().anyMatch(table -> table.onError() == OnError.PAUSE);
-    }
-
     /** What a reader is to throw for a failure. */
     RuntimeException refilling(VarveException failure) {
         return OffsetContract.afterDrop(failure, target instanceof Target.ManyTables);
@@ -123,11 +118,10 @@ public record Ingestion(
         String location = target.location();
         String group = kafka.properties()
                 .getOrDefault("group.id", "varve-" + location.substring(location.lastIndexOf('/') + 1));
-        String checkedAtEnd = untilCaughtUp && mayPause() ? location : null;
+
         ParcelSink.attachToKafka(
                 parcels,
-                new OffsetContract(
-                        jobId, new GroupOffsets(kafka, group), target instanceof Target.ManyTables, checkedAtEnd),
+                new OffsetContract(jobId, new GroupOffsets(kafka, group), target instanceof Target.ManyTables),
                 jobId,
                 housekeeping ? new Scope(location, subscription) : null);
     }

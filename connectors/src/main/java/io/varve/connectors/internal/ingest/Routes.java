@@ -89,11 +89,6 @@ final class Routes implements Placement {
     }
 
     @Override
-    public String jobId() {
-        return ingestion.jobId();
-    }
-
-    @Override
     public @Nullable Warehouse warehouse() {
         return ingestion.target() instanceof Target.ManyTables ? new Warehouse(place) : null;
     }

@@ -1,6 +1,7 @@
 package io.varve.connectors.internal.sink;
 
 import io.varve.internal.warehouse.TableWrite;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class Aggregator extends AbstractStreamOperator<CommittableMessage<Layer>>
         implements OneInputStreamOperator<CommittableMessage<Layer>, CommittableMessage<Layer>> {
     private transient Map<String, TableWrite> writes;
+    private transient List<String> paused;
     private transient String streamId;
     private transient @Nullable String halt;
     private transient long lastCheckpointId;
@@ -29,6 +31,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Layer>>
     public void open() throws Exception {
         super.open();
         writes = new TreeMap<>();
+        paused = new ArrayList<>();
         streamId = UUID.randomUUID().toString();
     }
 
@@ -37,6 +40,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Layer>>
         if (element.getValue() instanceof CommittableWithLineage<Layer> message) {
             Layer part = message.getCommittable();
             part.writes().forEach(write -> writes.merge(write.table(), write, TableWrite::plus));
+            paused.addAll(part.paused());
             if (halt == null) {
                 halt = part.halt();
             }
@@ -54,6 +58,9 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Layer>>
     @Override
     public void finish() {
         finished = true;
+        if (halt == null && !paused.isEmpty()) {
+            halt = String.join("\n", paused) + "\nEverything else is committed. Mend the cause and start again.";
+        }
         emit(lastCheckpointId + 1);
     }
 
@@ -64,7 +71,7 @@ final class Aggregator extends AbstractStreamOperator<CommittableMessage<Layer>>
                 writes.values().stream().filter(write -> !write.isIdle()).toList();
         due.forEach(write -> writes.remove(write.table()));
         if (!due.isEmpty() || halt != null || finished) {
-            Layer layer = new Layer(streamId, checkpointId, due, halt, finished, false);
+            Layer layer = new Layer(streamId, checkpointId, due, halt, List.of(), finished, false);
             output.collect(new StreamRecord<>(new CommittableSummary<>(0, 1, checkpointId, 1, 0)));
             output.collect(new StreamRecord<>(new CommittableWithLineage<>(layer, checkpointId, 0)));
         }

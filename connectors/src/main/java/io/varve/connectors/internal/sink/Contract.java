@@ -22,9 +22,6 @@ interface Contract extends Serializable {
     /** Called once all of a layer's writes are committed, with them in the order of their turns. */
     default void committed(List<TableWrite> writes) {}
 
-    /** Called once the last layer is committed. It throws if the job is to fail all the same. */
-    default void ended() {}
-
     /** What a task is to throw for a failure of writing or committing. */
     default Throwable explain(Throwable failure) {
         return failure;

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param streamId names one life of the aggregator, so that with the checkpoint's id it names this layer for ever
  * @param halt why the job is to fail once this is committed
+ * @param paused in a writer's part, why the job is to fail once its input has ended
  * @param last whether the input has ended
  * @param restored whether it comes from the state of an ingest job, which keeps only the names of its tables
  */
@@ -18,16 +19,17 @@ record Layer(
         long checkpointId,
         List<TableWrite> writes,
         @Nullable String halt,
+        List<String> paused,
         boolean last,
         boolean restored) {
-    static Layer part(Collection<TableWrite> writes, @Nullable String halt) {
-        return new Layer("", 0, List.copyOf(writes), halt, false, false);
+    static Layer part(Collection<TableWrite> writes, @Nullable String halt, List<String> paused) {
+        return new Layer("", 0, List.copyOf(writes), halt, List.copyOf(paused), false, false);
     }
 
     Layer asRestored() {
         List<TableWrite> names = writes.stream()
                 .map(write -> TableWrite.of(write.table(), List.of()))
                 .toList();
-        return new Layer(streamId, checkpointId, names, null, last, true);
+        return new Layer(streamId, checkpointId, names, null, List.of(), last, true);
     }
 }

@@ -19,6 +19,7 @@ class LayerCodec implements SimpleVersionedSerializer<Layer> {
                 .put("checkpointId", layer.checkpointId())
                 .put("writes", layer.writes().stream().map(TableWrite::toJson).toList())
                 .put("halt", layer.halt())
+                .put("paused", layer.paused().isEmpty() ? null : layer.paused())
                 .put("last", layer.last())
                 .toBytes();
     }
@@ -34,6 +35,7 @@ class LayerCodec implements SimpleVersionedSerializer<Layer> {
                 json.number("checkpointId"),
                 json.objects("writes", TableWrite::fromJson),
                 json.optionalText("halt"),
+                json.list("paused", String.class),
                 json.flag("last"),
                 false);
     }

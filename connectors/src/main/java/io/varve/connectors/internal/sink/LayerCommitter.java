@@ -96,9 +96,6 @@ final class LayerCommitter implements Committer<Layer> {
         if (layer.halt() != null) {
             throw new InvalidInputException(layer.halt());
         }
-        if (layer.last()) {
-            contract.ended();
-        }
     }
 
     /**

@@ -3,12 +3,9 @@ package io.varve.connectors.internal.sink;
 import io.varve.error.ConflictException;
 import io.varve.error.VarveException;
 import io.varve.internal.log.Log;
-import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.JobCommits;
-import io.varve.internal.warehouse.Status;
 import io.varve.internal.warehouse.TableWrite;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * For changes from Kafka, where the table's offsets are the judge. Readers start from them and read again whatever was
@@ -16,21 +13,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OffsetContract implements Contract {
     private final JobCommits commits;
-    private final String jobId;
+
     private final OffsetListener listener;
     private final boolean refills;
-    private final @Nullable String checkedAtEnd;
 
-    /**
-     * @param refills whether the job goes on when one of its tables is dropped
-     * @param checkedAtEnd the table or warehouse in which no table may be left paused when the input ends
-     */
-    public OffsetContract(String jobId, OffsetListener listener, boolean refills, @Nullable String checkedAtEnd) {
+    /** @param refills whether the job goes on when one of its tables is dropped */
+    public OffsetContract(String jobId, OffsetListener listener, boolean refills) {
         commits = new JobCommits(jobId);
-        this.jobId = jobId;
+
         this.listener = listener;
         this.refills = refills;
-        this.checkedAtEnd = checkedAtEnd;
     }
 
     /**
@@ -49,13 +41,6 @@ public final class OffsetContract implements Contract {
     @Override
     public Throwable explain(Throwable failure) {
         return failure instanceof VarveException known ? afterDrop(known, refills) : failure;
-    }
-
-    @Override
-    public void ended() {
-        if (checkedAtEnd != null) {
-            Status.requireNonePaused(Storages.open(checkedAtEnd), jobId);
-        }
     }
 
     @Override

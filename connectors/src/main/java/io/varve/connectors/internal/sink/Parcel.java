@@ -17,4 +17,7 @@ public sealed interface Parcel {
 
     /** Fails the job for good, once all that came before is committed. */
     record Halt(int slot, String reason) implements Parcel {}
+
+    /** Says that a bounded reader has left a table paused. The job fails once all its readers have ended and committed. */
+    record Paused(int slot, String reason) implements Parcel {}
 }

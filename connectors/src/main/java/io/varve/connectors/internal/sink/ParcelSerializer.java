@@ -20,6 +20,7 @@ public final class ParcelSerializer extends TypeSerializerSingleton<Parcel> {
     private static final int ROWS = 0;
     private static final int RECEIPT = 1;
     private static final int HALT = 2;
+    private static final int PAUSED = 3;
 
     @Override
     public void serialize(Parcel parcel, DataOutputView out) throws IOException {
@@ -36,6 +37,9 @@ public final class ParcelSerializer extends TypeSerializerSingleton<Parcel> {
             for (Reject reject : receipt.rejects()) {
                 writeReject(reject, out);
             }
+        } else if (parcel instanceof Parcel.Paused paused) {
+            out.writeByte(PAUSED);
+            writeBytes(paused.reason().getBytes(UTF_8), out);
         } else {
             out.writeByte(HALT);
             writeBytes(((Parcel.Halt) parcel).reason().getBytes(UTF_8), out);
@@ -50,6 +54,9 @@ public final class ParcelSerializer extends TypeSerializerSingleton<Parcel> {
             String table = in.readUTF();
             byte[] bytes = readBytes(in);
             return new Parcel.Rows(slot, table, bytes, bytes.length);
+        }
+        if (kind == PAUSED) {
+            return new Parcel.Paused(slot, new String(readBytes(in), UTF_8));
         }
         if (kind == HALT) {
             return new Parcel.Halt(slot, new String(readBytes(in), UTF_8));

@@ -34,6 +34,7 @@ final class ParcelWriter implements CommittingSinkWriter<Parcel, Layer> {
     private final Map<String, TableWrite> writes = new ConcurrentHashMap<>();
     private final TableThreads threads = new TableThreads("varve-flush");
     private final ByteSource in = new ByteSource();
+    private final List<String> paused = new ArrayList<>();
     private long rejectBytes;
     private @Nullable String halt;
 
@@ -50,6 +51,8 @@ final class ParcelWriter implements CommittingSinkWriter<Parcel, Layer> {
             } else if (parcel instanceof Parcel.Receipt receipt) {
                 note(receipt.write());
                 receipt.rejects().forEach(reject -> quarantine(receipt.write().table(), reject));
+            } else if (parcel instanceof Parcel.Paused pause) {
+                paused.add(pause.reason());
             } else if (halt == null) {
                 halt = ((Parcel.Halt) parcel).reason();
             }
@@ -104,7 +107,10 @@ final class ParcelWriter implements CommittingSinkWriter<Parcel, Layer> {
 
     @Override
     public Collection<Layer> prepareCommit() {
-        List<Layer> parts = writes.isEmpty() && halt == null ? List.of() : List.of(Layer.part(writes.values(), halt));
+        List<Layer> parts = writes.isEmpty() && halt == null && paused.isEmpty()
+                ? List.of()
+                : List.of(Layer.part(writes.values(), halt, paused));
+        paused.clear();
         writes.clear();
         return parts;
     }
