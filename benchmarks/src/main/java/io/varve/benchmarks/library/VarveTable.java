@@ -22,11 +22,13 @@ import io.varve.internal.read.Splits;
 import io.varve.internal.read.TableReader;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
+import io.varve.schema.Column;
 import io.varve.schema.Row;
 import io.varve.table.Cursor;
 import io.varve.table.Table;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A Varve table, through its library. Arguments: task, workload, table, answer. */
 public final class VarveTable implements Subject {
@@ -42,12 +44,16 @@ public final class VarveTable implements Subject {
         Workload workload = Workload.parse(args[1]);
         if (args[0].equals("create")) {
             Log.create(Storages.open(args[2]), workload.definition());
+        } else if (args[0].equals("check-mirror")) {
+            new VarveTable(args[2]).scanObjects(workload).require(args[3]);
+        } else if (args[0].equals("check-log")) {
+            new VarveTable(args[2]).scanObjects(workload, "_op", "_time").require(args[3]);
         } else {
             VarveTable subject = new VarveTable(args[2]);
             subject.measure(args[0], workload, args[3]);
             if (args[0].equals("read")) {
                 double seconds = Timing.warmSeconds(
-                        SCAN_ROUNDS, () -> subject.scanObjects().require(args[3]));
+                        SCAN_ROUNDS, () -> subject.scanObjects(workload).require(args[3]));
                 Outcome.print("objects", subject.scan().rows() / seconds);
             }
         }
@@ -92,10 +98,15 @@ public final class VarveTable implements Subject {
         }
     }
 
-    /** Reads through the public API, which makes a Java object of each value. */
-    private Checksum scanObjects() {
+    /**
+     * Reads through the public API, which makes a Java object of each value. The columns are asked for by name, since a
+     * table that a job has made has them in the order in which they first had values.
+     */
+    private Checksum scanObjects(Workload workload, String... added) {
+        List<String> columns = Stream.concat(workload.columns().stream().map(Column::name), Stream.of(added))
+                .toList();
         Checksum checksum = new Checksum();
-        try (Cursor<Row> rows = table.latest().scan()) {
+        try (Cursor<Row> rows = table.latest().scan(columns)) {
             rows.forEach(row -> checksum.addRow(hash(row)));
         }
         return checksum;

@@ -6,6 +6,7 @@ import static io.varve.benchmarks.harness.Report.Target.atMost;
 import io.varve.benchmarks.harness.Bench;
 import io.varve.benchmarks.harness.Jvm;
 import io.varve.benchmarks.library.VarveTable;
+import io.varve.benchmarks.workload.Feed;
 import io.varve.benchmarks.workload.JsonEncoder;
 import io.varve.benchmarks.workload.Workload;
 import io.varve.benchmarks.workload.Workload.Shape;
@@ -39,6 +40,15 @@ final class IngestScenarios {
         double faster = Math.max(ingestion.run(Contestant.PAIMON), ingestion.run(Contestant.ICEBERG));
         bench.report().goal("speed, varve / the faster peer", varve / faster, atLeast(3));
         bench.report().figure("speed, varve and a major compaction / the faster peer", compacted / faster);
+    }
+
+    /** A log stores every change, where a mirror nets out those of one commit. */
+    static void log(Bench bench) throws Exception {
+        Workload workload = bench.workload(Shape.REFERENCE);
+        Ingestion ingestion = new Ingestion(bench, workload, /* compacting= */ false);
+        double mirror = ingestion.varveInMode("mirror", bench.answer(workload));
+        double log = ingestion.varveInMode("log", Feed.logAnswer(workload));
+        bench.report().goal("speed, log / mirror", log / mirror, atLeast(0.8));
     }
 
     /** Shapes with large messages have a {@code share} of the reference's count, so that they take about as long. */

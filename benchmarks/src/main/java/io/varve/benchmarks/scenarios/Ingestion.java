@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /**
  * Ingests one workload with one contestant after another, and checks each table. The clock is the same for all, and
@@ -76,11 +77,7 @@ record Ingestion(Bench bench, Workload workload, boolean compacting) {
     /** Makes a table and runs {@code varve ingest} into it. */
     double varve(String name, Jvm jvm, String table) throws Exception {
         bench.run("create", jvm.unprofiled(), VarveTable.class, task("create", table));
-        List<String> arguments = new ArrayList<>(varveCommand(bench));
-        arguments.addAll(List.of("--topic", topic(), "--table", table, "--until-caught-up"));
-        if (!compacting) {
-            arguments.add("--no-compaction");
-        }
+        List<String> arguments = varveArguments(table);
         double speed;
         try (Registry registry = new Registry(new AvroEncoder(workload))) {
             if (workload.shape() == Workload.Shape.AVRO) {
@@ -90,6 +87,33 @@ record Ingestion(Bench bench, Workload workload, boolean compacting) {
         }
         bench.run("check", jvm.unprofiled(), VarveTable.class, task("check", table));
         return speed;
+    }
+
+    /** Runs {@code varve ingest} into a table that the job itself makes, in a mode and with the workload's types. */
+    double varveInMode(String mode, String answer) throws Exception {
+        String types = workload.columns().stream()
+                .map(column -> "%s: '%s'".formatted(column.name(), column.type()))
+                .collect(Collectors.joining(", "));
+        Path scratch = bench.scratch();
+        Path config = Files.writeString(
+                scratch.resolve("job.yaml"),
+                "tables: {orders: {mode: %s, buckets: %s, full-before-images: true, types: {%s}}}"
+                        .formatted(mode, Workload.BUCKETS, types));
+        String table = scratch.resolve("orders").toString();
+        List<String> arguments = varveArguments(table);
+        arguments.addAll(List.of("--config", config.toString()));
+        double speed = time(mode, bench.varve(mode), Main.class, arguments);
+        bench.run("check", Jvm.PLAIN, VarveTable.class, List.of("check-" + mode, workload.name(), table, answer));
+        return speed;
+    }
+
+    private List<String> varveArguments(String table) throws Exception {
+        List<String> arguments = new ArrayList<>(varveCommand(bench));
+        arguments.addAll(List.of("--topic", topic(), "--table", table, "--until-caught-up"));
+        if (!compacting) {
+            arguments.add("--no-compaction");
+        }
+        return arguments;
     }
 
     private double paimon(String name, String warehouse) throws Exception {

@@ -20,6 +20,7 @@ public enum Scenario {
     S3,
     COPY,
     DEFAULTS,
+    LOG,
     WIDE,
     TEXT_KEYS,
     SCHEMAS,
@@ -44,6 +45,7 @@ public enum Scenario {
             case S3 -> S3Scenario.run(bench);
             case COPY -> new CopyScenario(bench).run();
             case DEFAULTS -> IngestScenarios.defaults(bench);
+            case LOG -> IngestScenarios.log(bench);
             case WIDE -> IngestScenarios.variant(bench, Shape.WIDE, 0.2);
             case TEXT_KEYS -> IngestScenarios.variant(bench, Shape.TEXT_KEYS, 1);
             case SCHEMAS -> IngestScenarios.variant(bench, Shape.SCHEMAS, 0.2);

@@ -1,5 +1,6 @@
 package io.varve.benchmarks.workload;
 
+import java.util.Objects;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,21 @@ public final class Feed {
             feed.advance();
         }
         return feed;
+    }
+
+    /** The checksum of a log of all the changes. Each row's values are followed by its {@code _op} and {@code _time}. */
+    public static String logAnswer(Workload workload) {
+        Checksum checksum = new Checksum();
+        Feed feed = new Feed(workload);
+        for (int i = 0; i < workload.messages(); i++) {
+            feed.advance();
+            Order before = feed.before();
+            Order after = feed.after();
+            long hash = Objects.requireNonNull(after == null ? before : after).hash();
+            hash = Checksum.value(hash, before == null ? "c" : after == null ? "d" : "u");
+            checksum.addRow(Checksum.number(hash, Order.microsAt(feed.step) / 1000 * 1000));
+        }
+        return checksum.toString();
     }
 
     /** Makes the workload's next change. */
