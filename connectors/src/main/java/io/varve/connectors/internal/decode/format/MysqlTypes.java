@@ -55,6 +55,6 @@ final class MysqlTypes {
             case "datetime", "timestamp" -> DataType.timestamp(places);
             default -> DataType.STRING;
         };
-        return FeedType.of(type, Encoding.TEXT);
+        return new FeedType(type, Encoding.TEXT, scale, Map.of());
     }
 }

@@ -13,7 +13,7 @@ import java.util.Map;
  * What a feed's schema says about a value.
  *
  * @param type the type of a column that is made for it
- * @param scale for {@link Encoding#UNSCALED}
+ * @param scale for {@link Encoding#UNSCALED}, and for a number that comes as text; otherwise 0
  * @param children by the names of {@code type}'s children, in their order
  */
 public record FeedType(DataType type, Encoding encoding, int scale, Map<String, FeedType> children) {

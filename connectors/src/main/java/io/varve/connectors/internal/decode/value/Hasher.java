@@ -57,7 +57,9 @@ public final class Hasher {
 
     String hash(Cell cell) {
         Object plain = valueOf(cell);
-        String text = plain instanceof Number || feed.isDecimal() ? asNumber(plain.toString()) : plain.toString();
+        // A decimal that is too wide for a DECIMAL has been read as text.
+        boolean number = plain instanceof Number || feed.isDecimal() || feed.scale() > 0;
+        String text = number ? asNumber(plain.toString()) : plain.toString();
         return HexFormat.of().formatHex(mac.doFinal(plain instanceof byte[] bytes ? bytes : text.getBytes(UTF_8)));
     }
 
