@@ -33,6 +33,8 @@ final class ChangeWriter {
     /** What a column that an image lacks comes to. */
     private enum Absent {
         NULL,
+        /** Null, and so is a column that the source left out as unchanged, since the key's stored row is another row. */
+        ALWAYS_NULL,
         UNCHANGED,
         /** Unchanged, and so is every column of the row, whatever the image holds. */
         ALL_UNCHANGED
@@ -192,8 +194,9 @@ final class ChangeWriter {
         }
         writeKey(row, out.bytes);
         out.bytes.writeByte(ChangeLayout.UPSERT);
-        writeValues(
-                row, moved, op == Op.UPDATE && event.updatesArePartial() ? Absent.UNCHANGED : Absent.NULL, out.bytes);
+        Absent absent = op == Op.UPDATE && event.updatesArePartial() ? Absent.UNCHANGED : Absent.NULL;
+        boolean mayRevive = op == Op.INSERT && table.mode() == TableRules.Mode.SOFT_DELETE;
+        writeValues(row, moved, mayRevive ? Absent.ALWAYS_NULL : absent, out.bytes);
         if (!unchanged.isEmpty() && (op == Op.INSERT || moved != null)) {
             noted = Counter.UNAVAILABLE_VALUES;
         }
@@ -211,12 +214,13 @@ final class ChangeWriter {
         int header = out.size();
         out.writeByte(0);
         unchanged.clear();
+        boolean partial = absent == Absent.UNCHANGED || absent == Absent.ALL_UNCHANGED;
         for (int i = keyCount, end = columns.size(); i < end; i++) {
             Cell cell = row.cell(i);
             Converter converter = row.converter(i);
             if (i == orderIndex) {
                 writeOrder(row, out);
-            } else if (!isUnchanged(cell, converter, absent != Absent.NULL)
+            } else if (!isUnchanged(cell, converter, partial)
                     && (absent != Absent.ALL_UNCHANGED || columns.get(i).origin() != Column.Origin.ROW)) {
                 converter.writeNullable(cell, out);
             } else if (moved != null && !isUnchanged(moved.cell(i), converter, true)) {
@@ -226,7 +230,7 @@ final class ChangeWriter {
                 out.writeByte(Values.NULL);
             }
         }
-        if (!unchanged.isEmpty()) {
+        if (!unchanged.isEmpty() && absent != Absent.ALWAYS_NULL) {
             byte[] values = Arrays.copyOfRange(out.array(), header + 1, out.size());
             out.resize(header);
             ChangeLayout.writeUnchanged(unchanged, out);

@@ -11,8 +11,10 @@ import io.varve.connectors.internal.decode.value.Outgrown;
 import io.varve.error.InvalidInputException;
 import io.varve.error.TableExistsException;
 import io.varve.internal.change.ChangeLayout;
+import io.varve.internal.compaction.Audit;
 import io.varve.internal.log.Alterations;
 import io.varve.internal.log.CommitOutcome;
+import io.varve.internal.log.Edit;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Notice;
 import io.varve.internal.log.Snapshot;
@@ -121,7 +123,7 @@ final class EvolvingTable {
     void write(Op op, Message message, Changes<?> out) {
         if (writer != null && refreshes == job.refreshes) {
             try {
-                note(writeWith(writer, op, message, out), message);
+                note(writeWith(writer, op, message, out), op, message);
                 return;
             } catch (Outgrown | Unreadable obstacle) {
                 // Either may only mean that the table has changed since it was read.
@@ -175,7 +177,7 @@ final class EvolvingTable {
                 continue;
             }
             if (planned.isEmpty()) {
-                note(noted, message);
+                note(noted, op, message);
                 return;
             }
             base = commit(table, base, planned);
@@ -320,7 +322,7 @@ final class EvolvingTable {
                 .sum();
     }
 
-    private void note(@Nullable Counter counter, Message message) {
+    private void note(@Nullable Counter counter, Op op, Message message) {
         keyChanges().noteDecoded(message);
         if (counter != null) {
             context.count(counter);
@@ -335,6 +337,26 @@ final class EvolvingTable {
                     message.partition(),
                     message.offset(),
                     unavailableValues);
+            if (op == Op.INSERT && context.rules.table().mode() == TableRules.Mode.SOFT_DELETE && !job.readOnly) {
+                noteMissingValues(message);
+            }
         }
+    }
+
+    /**
+     * An insert into a soft-delete table is written with nulls, so the audit cannot see that it lacked values. Each notice
+     * takes a commit, so it is left only as often as the warning is logged, and counts the changes since the last.
+     */
+    private void noteMissingValues(Message message) {
+        Notice notice = Notice.of(
+                Audit.MISSING_VALUES,
+                (unavailableValues + 1) / 2,
+                Instant.now(),
+                "An insert left some columns unchanged, so they were stored as null. One such is at topic %s, partition %s, offset %s."
+                        .formatted(message.topic(), message.partition(), message.offset()),
+                "Have the source send these rows again in full, for example with a snapshot. To prevent it, have"
+                        + " updates carry every column (REPLICA IDENTITY FULL in PostgreSQL).");
+        requireNonNull(log)
+                .commit(base -> Edit.of(Edit.Kind.COMPACT).notice(notice).build());
     }
 }
