@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.varve.error.InvalidInputException;
 import io.varve.error.StorageException;
+import io.varve.internal.log.TableRules.Mode;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -66,6 +68,26 @@ class AvroTest {
 
     private byte[] key(int id) {
         return LoopbackRegistry.frame(registry.register(KEY), recordOf(KEY, id));
+    }
+
+    @Test
+    void hashesAreThoseOfTheValuesAndATombstoneFindsAHashedKey() {
+        Schema envelope = envelope("""
+                ,{'name':'big','type':'long'},{'name':'text','type':'string'},{'name':'raw','type':'bytes'}
+                ,{'name':'money','type':{'type':'bytes','logicalType':'decimal','precision':9,'scale':1}}
+                ,{'name':'real','type':'float'},{'name':'day','type':{'type':'int','logicalType':'date'}}""");
+        Lake lake = new Lake(
+                folder,
+                Entries.hashing(Format.DEBEZIUM_AVRO, Mode.MIRROR, "id", "big", "text", "raw", "money", "real", "day")
+                        .with("registry", registry.url()));
+        for (int id : List.of(42, 43)) {
+            ByteBuffer raw = ByteBuffer.wrap(new byte[] {'4', '2'});
+            ByteBuffer tenths = ByteBuffer.wrap(BigInteger.valueOf(420).toByteArray());
+            lake.send(Lake.TOPIC, key(id), update(envelope, id, 42L, "42", raw, tenths, 0.1f, 1));
+        }
+        lake.send(Lake.TOPIC, key(43), null);
+
+        assertThat(lake.rows()).containsExactly(Entries.hashes("42", "42", "42", "42", "42", "0.1", "1970-01-02"));
     }
 
     @Test

@@ -7,17 +7,20 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.varve.internal.compaction.Audit;
 import io.varve.internal.log.Log;
+import io.varve.internal.log.TableRules.Mode;
 import io.varve.schema.Column;
 import io.varve.schema.Row;
 import io.varve.schema.Schema;
 import io.varve.schema.TableDefinition;
 import java.io.IOException;
 import java.io.InputStream;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.zip.GZIPInputStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -42,10 +45,36 @@ class CapturesTest {
                 "pg-types"
             })
     void tablesEqualTheSource(String name) throws IOException {
+        assertThatTablesEqualTheSource(name);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mysql-shop", "pg-flat", "pg-redelivery", "pg-shop", "pg-toast"})
+    void rowsThatAreNotSoftDeletedEqualTheSource(String name) throws IOException {
+        Lake lake = assertThatTablesEqualTheSource(name, Entries.of(Mode.SOFT_DELETE));
+
+        assertThat(JSON.readTree(resource(name + "/case.json")).get("tables").propertyStream())
+                .flatMap(table -> lake.scan(table.getKey()))
+                .anyMatch(CapturesTest::isDeleted)
+                .allMatch(row -> isDeleted(row) == (row.get("_deleted_at") != null));
+    }
+
+    @Test
+    void aDeclaredTypeMakesAPlainNumericADecimal() throws IOException {
+        Lake lake = assertThatTablesEqualTheSource("pg-types", Entries.typed("c_numeric DECIMAL(38,9)"));
+
+        assertThat(lake.scan("all_types"))
+                .map(row -> row.get("c_numeric"))
+                .contains(new BigDecimal("12345678901234567890.123456789"), new BigDecimal("-7.000000000"));
+    }
+
+    /** Feeds a capture, with a compaction and a restart half way. */
+    private Lake assertThatTablesEqualTheSource(String name, TableSettings... entries) throws IOException {
         JsonNode spec = JSON.readTree(resource(name + "/case.json"));
         Format format = Format.parse(spec.get("format").asText());
         String decimals = spec.path("decimals").textValue();
-        Lake lake = new Lake(folder, format, "decimals", decimals);
+        DecoderSettings settings = Lake.settings(format, "decimals", decimals).withTables(List.of(entries));
+        Lake lake = new Lake(folder, settings);
         for (Map.Entry<String, JsonNode> table : spec.get("tables").properties()) {
             if (table.getValue().has("columns")) {
                 List<Column> columns =
@@ -62,12 +91,14 @@ class CapturesTest {
                 lake.table(table).compact();
             }
         }
-        Lake restarted = new Lake(folder, format, "decimals", decimals);
+        Lake restarted = new Lake(folder, settings);
         send(feed.subList(feed.size() / 2, feed.size()), restarted);
 
         for (Map.Entry<String, JsonNode> table : spec.get("tables").properties()) {
             List<JsonNode> expected = lines(name + "/expected/" + table.getKey() + ".jsonl.gz");
-            List<Row> rows = restarted.scan(table.getKey());
+            List<Row> rows = restarted.scan(table.getKey()).stream()
+                    .filter(row -> !isDeleted(row))
+                    .toList();
             Schema schema = restarted.table(table.getKey()).latest().schema();
             List<Column> columns = expected.get(0).properties().stream()
                     .map(field -> schema.column(field.getKey()))
@@ -83,6 +114,12 @@ class CapturesTest {
             Audit.run(log);
             assertThat(log.cached().alerts().notices()).as(table.getKey()).isEmpty();
         }
+        return restarted;
+    }
+
+    private static boolean isDeleted(Row row) {
+        return row.columns().stream().anyMatch(column -> column.name().equals("_deleted"))
+                && (Boolean) row.get("_deleted");
     }
 
     private static Row rowOf(List<Column> columns, Function<Column, Object> value) {

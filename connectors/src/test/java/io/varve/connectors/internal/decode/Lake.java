@@ -166,9 +166,15 @@ final class Lake {
 
     /** Commits {@code t} with its offset, as a job does that stops at the last message. That message is sent next. */
     void stopAtLastMessage(int... otherPartitions) {
+        offset--;
+        commit(otherPartitions);
+    }
+
+    /** Commits {@code t} with the offset of the next message. */
+    void commit(int... otherPartitions) {
         Folder folder = folder("t");
         Log log = Log.open(folder.storage);
-        Map<Integer, Long> to = new TreeMap<>(Map.of(3, --offset));
+        Map<Integer, Long> to = new TreeMap<>(Map.of(3, offset));
         IntStream.of(otherPartitions).forEach(partition -> to.put(partition, 0L));
         TopicProgress progress =
                 new TopicProgress(TOPIC, "id", log.cached().position(TOPIC).offsets(), to, Map.of());
@@ -177,17 +183,36 @@ final class Lake {
                 .commit(log);
     }
 
+    /** Goes on from an offset, and skips the messages that the log of {@code t} says it has. */
+    void resumeAt(long next) {
+        offset = next;
+        Folder folder = folder("t");
+        folder.held =
+                Log.open(folder.storage).cached().position(TOPIC).offsets().getOrDefault(3, 0L);
+    }
+
+    /** Writes the files of {@code t} and forgets them, as a job does that dies before its commit. */
+    void abandon() {
+        if (folder("t").writer != null) {
+            folder("t").writer.flush();
+        }
+    }
+
     /** Commits, and scans. */
     List<Row> scan(String name) {
         Folder folder = folder(name);
         if (folder.writer != null) {
             Write.of(folder.writer.flush()).commit(Log.open(folder.storage));
         }
-        List<Row> rows = new ArrayList<>();
-        try (Cursor<Row> cursor = table(name).latest().scan()) {
-            cursor.forEach(rows::add);
+        return all(table(name).latest().scan());
+    }
+
+    static <T> List<T> all(Cursor<T> cursor) {
+        List<T> items = new ArrayList<>();
+        try (cursor) {
+            cursor.forEach(items::add);
         }
-        return rows;
+        return items;
     }
 
     /** The rows of {@code t}, each as its values between bars. */
