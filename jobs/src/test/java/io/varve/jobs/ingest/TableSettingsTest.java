@@ -186,6 +186,30 @@ class TableSettingsTest {
     }
 
     @Test
+    void theManualsQueryGivesEachVersionOfARowWithItsTimes() throws IOException {
+        String topic = lake.topic("audit_plans");
+        send(topic, 1, "{'op':'r','source':{'ts_ms':1000},'after':{'id':1,'tier':'free'}}");
+        send(topic, 2, "{'op':'c','source':{'ts_ms':2000},'after':{'id':2,'tier':'team'}}");
+        send(topic, 1, "{'op':'u','source':{'ts_ms':3000},'after':{'id':1,'tier':'pro'}}");
+        send(topic, 2, "{'op':'d','source':{'ts_ms':4000},'before':{'id':2}}");
+        send(topic, 2, null);
+        send(topic, 2, "{'op':'c','source':{'ts_ms':5000},'after':{'id':2,'tier':'free'}}");
+        Cli.run(ingest("tables: {'audit_.*': {mode: log, partition-by: day(_time)}}"));
+        String query = Files.readString(Path.of("../docs/tables.md"))
+                .split("```sql", 2)[1]
+                .split("```", 2)[0];
+
+        assertThat(Cli.run("sql", "--warehouse", lake.folder(), "--parallelism", 1, "-e", query)
+                        .lines())
+                .map(line -> line.replace('"', '\'').replace("1970-01-01T00:00:", ""))
+                .containsExactlyInAnyOrder(
+                        "{'id':1,'tier':'free','valid_from':'01.000Z','valid_to':'03.000Z'}",
+                        "{'id':1,'tier':'pro','valid_from':'03.000Z','valid_to':null}",
+                        "{'id':2,'tier':'team','valid_from':'02.000Z','valid_to':'04.000Z'}",
+                        "{'id':2,'tier':'free','valid_from':'05.000Z','valid_to':null}");
+    }
+
+    @Test
     void aRowMovesWhenTheDateThatItIsPartitionedByChanges() {
         String topic = lake.topic("orders");
         send(topic, 1, "{'op':'c','after':{'id':1,'created_at':'2026-01-31'}}");
