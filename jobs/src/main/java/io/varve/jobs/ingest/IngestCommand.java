@@ -163,8 +163,12 @@ public final class IngestCommand extends VarveCommand {
         existing.applySettings();
         Runnable warning = onceOrIn(SETTLING, existing::warnOfUnusedSettings);
         try (LiveJob live = LiveJob.watch(ingestion.jobId())) {
-            run.execute(env, "Varve ingest into " + location, new IngestProgress(live), client -> stop(live));
-            warning.run();
+            try {
+                run.execute(env, "Varve ingest into " + location, new IngestProgress(live), client -> stop(live));
+            } finally {
+                // A bounded job that leaves a table paused fails, and must warn too.
+                warning.run();
+            }
             if (!job.onCluster()) {
                 console().say(summary(live, location));
                 if (untilCaughtUp && live.stopping()) {
