@@ -30,7 +30,6 @@ final class Dispatcher {
     /** The rejects that may wait in memory for a round to end. */
     private static final long MAX_REJECT_BYTES = 1 << 20;
 
-    private final Ingestion ingestion;
     private final Share share;
     private final FeedMetrics metrics;
     private final Routes routes;
@@ -41,7 +40,6 @@ final class Dispatcher {
     private @Nullable String halt;
 
     Dispatcher(Ingestion ingestion, Share share, FeedMetrics metrics, Routes routes) {
-        this.ingestion = ingestion;
         this.share = share;
         this.metrics = metrics;
         this.routes = routes;

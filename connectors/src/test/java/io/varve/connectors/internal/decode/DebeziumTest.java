@@ -129,7 +129,7 @@ class DebeziumTest {
         assertThat(keyless.table("t").latest().schema().key())
                 .map(Column::name)
                 .containsExactly("_offset", "_partition", "_row", "_time", "_topic");
-        Lake keyed = lake("key", "b");
+        Lake keyed = new Lake(folder.resolve("keyed"), Format.DEBEZIUM_JSON, "key", "b");
         keyed.send(null, message);
         assertThat(keyed.table("t").latest().schema().key()).map(Column::name).containsExactly("b");
     }
