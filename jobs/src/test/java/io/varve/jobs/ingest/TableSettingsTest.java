@@ -169,6 +169,49 @@ class TableSettingsTest {
     }
 
     @Test
+    void neitherAPatternNorASlipDropsAColumnThatWasNotMeant() {
+        Tables.create(lake.table("report"));
+        send(lake.topic("cards"), 1, "{'op':'c','after':{'id':1,'brand':'b'}}");
+        Cli.run(ingest("tables: {'.*': {exclude-columns: [v], buckets: 8}}"));
+
+        assertThat(describe("report").get("version").asInt()).isZero();
+        assertThat(Cli.refusal(ingest("tables: {cards: {columns: [id, brnad]}}")))
+                .contains("`brand` would be dropped", "`brnad`");
+        assertThat(scan("cards")).containsExactly("{'id':1,'brand':'b'}");
+    }
+
+    @Test
+    void aWithheldRejectIsReplayedAfterItsRuleIsLiftedAndNoMetadataGetsRoundARule() {
+        String topic = lake.topic("users");
+        send(topic, 1, "{'op':'c','after':{'id':1,'n':1}}");
+        send(topic, 2, "{'op':'c','after':{'id':2,'n':70000}}");
+        Cli.run(ingest("tables: {users: {exclude-columns: [ssn], types: {n: SMALLINT}, on-error: quarantine}}"));
+        Cli.run("alter", lake.table("users"), "--add", "x STRING METADATA FROM 'after.ssn'");
+        send(topic, 3, "{'op':'c','after':{'id':3,'n':3}}");
+        assertThat(Cli.refusal(ingest(""))).contains("after.ssn");
+
+        Cli.run(ingest("tables: {users: {exclude-columns: [], types: {n: INT}}}"));
+        Cli.run("replay", lake.table("users"));
+
+        assertThat(scan("users", "--columns", "n")).containsExactly("{'n':1}", "{'n':3}", "{'n':70000}");
+        assertThat(Cli.refusal(ingest("tables: {users: {types: {n: SMALLINT}}}")))
+                .contains("`types` cannot be applied");
+    }
+
+    @Test
+    void aPartitionOutsideTheKeyIsRefusedWhereARowCouldBeLeftBehind() {
+        String topic = lake.topic("orders");
+        send(topic, 1, "{'op':'c','after':{'id':1,'region':'a'}}");
+        send(topic, 1, "{'op':'u','before':{'id':1},'after':{'id':1,'region':'b'}}");
+        send(lake.topic("keyless"), null, "{'op':'c','after':{'door':'a'}}");
+
+        assertThat(Cli.refusal(ingest("partition-by: region\nfull-before-images: true\non-error: pause")))
+                .contains("Paused: orders", "earlier row lacks it")
+                .doesNotContain("keyless");
+        assertThat(scan("orders")).containsExactly("{'id':1,'region':'a'}");
+    }
+
+    @Test
     void aSourceWithNoKeyBecomesALogWithANotice() {
         String topic = lake.topic("doors");
         send(topic, null, "{'op':'r','source':{'ts_ms':1000},'after':{'door':'a'}}");

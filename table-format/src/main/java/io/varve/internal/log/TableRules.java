@@ -62,6 +62,11 @@ public record TableRules(
         return !columns.isEmpty() || !excluded.isEmpty() || !hashed.isEmpty();
     }
 
+    /** Whether a user has chosen the field's type, which then does not follow the feed's. */
+    public boolean declares(String field) {
+        return has(types.stream().map(Column::name).toList(), field);
+    }
+
     /** The type of a new column for a field that the feed sends as {@code sent}. */
     public DataType typeOf(String field, DataType sent) {
         return hashes(field)

@@ -257,7 +257,16 @@ final class ChangeWriter {
     private boolean deleteOldKey(Binding earlier, Binding row, Changes<?> out) {
         boolean alike = true;
         boolean sameRow = true;
+        // Canal and Maxwell list in the earlier image just what changed. In any other, a missing value is not known.
+        boolean listsChanges = context.format == Format.CANAL_JSON || context.format == Format.MAXWELL_JSON;
         for (int i = 0; i < keyCount; i++) {
+            if (!listsChanges
+                    && !earlier.cell(i).hasValue()
+                    && table.movingKey().contains(columns.get(i).feedName())) {
+                throw earlier.converter(i)
+                        .refusal(
+                                "says which partition the row was in, but the update's earlier row lacks it. Have the source log every column of an update");
+            }
             if (earlier.cell(i).hasValue() && !earlier.cell(i).looksLike(row.cell(i))) {
                 alike = false;
                 sameRow &= table.movingKey().contains(columns.get(i).feedName());

@@ -6,14 +6,19 @@ import static java.util.Objects.requireNonNull;
 import io.varve.connectors.internal.decode.format.Event;
 import io.varve.connectors.internal.decode.scan.Cell;
 import io.varve.connectors.internal.decode.value.Binding;
+import io.varve.error.InvalidInputException;
 import io.varve.internal.log.TableRules;
 import io.varve.schema.Column;
 import io.varve.schema.Schema;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The cells that fill a table's metadata columns: Kafka's facts about the message, and fields of its envelope. */
 final class Metadata {
+    private static final Pattern ROW_FIELD = Pattern.compile("(?:before|after|data|old)(?:\\.([^.]*).*)?");
+
     private final Event event;
     private final @Nullable ModeColumns mode;
     private final Format format;
@@ -38,9 +43,26 @@ final class Metadata {
         List<Column> columns = schema.columns().stream()
                 .filter(column -> column.origin() == Column.Origin.METADATA)
                 .toList();
+        columns.forEach(column -> requireNotPrivate(column, context.rules.table()));
         columns.forEach(column -> cell(column.feedName()));
         fromKafka = columns.stream().anyMatch(Metadata::isKafkas);
         withTopic = columns.stream().anyMatch(column -> column.feedName().equals(MetadataKeys.TOPIC));
+    }
+
+    /** A metadata column can name any field of the envelope, and so could get round the table's rules. */
+    private void requireNotPrivate(Column column, TableRules rules) {
+        String key = column.feedName();
+        if (!rules.isPrivate() || isKafkas(column) || key.startsWith(TableRules.MODE_METADATA)) {
+            return;
+        }
+        // A plain JSON message is itself the row.
+        Matcher inRow = ROW_FIELD.matcher(format == Format.JSON ? "after." + key : key);
+        String field = inRow.matches() ? inRow.group(1) : "";
+        if (inRow.matches() && (field == null || !rules.admits(field) || rules.hashes(field))) {
+            throw new InvalidInputException(
+                    "Column `%s` is filled from `%s`, which holds values that the table's settings keep out. Drop it with `varve alter`."
+                            .formatted(column.name(), key));
+        }
     }
 
     /** Whether every message has a value for the column, a tombstone too. */

@@ -25,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,7 +58,9 @@ record NewTable(TableDefinition definition, TableRules rules, List<Notice> notic
                     source);
         }
         DecoderSettings.NewTables job = context.settings.newTables();
-        List<Partition> partitions = requireNonNullElse(own.partitions(), job.partitions());
+        List<Partition> partitions = mode == TableRules.Mode.LOG
+                ? logPartitions(source, own.partitions(), job.partitions())
+                : requireNonNullElse(own.partitions(), job.partitions());
         List<String> key = new ArrayList<>(
                 mode == TableRules.Mode.LOG ? ModeColumns.LOG_KEY : key(source, wanted, columns, rules));
         List<String> moving = mode == TableRules.Mode.LOG ? List.of() : movingKey(source, partitions, key, context);
@@ -126,6 +129,18 @@ record NewTable(TableDefinition definition, TableRules rules, List<Notice> notic
         return wanted.stream().map(name -> keyColumn(name, columns)).toList();
     }
 
+    /** A delete or a truncate may lack any of the source's columns, so a log takes only the job's partitions that fit it. */
+    private static List<Partition> logPartitions(
+            SourceTable source, @Nullable List<Partition> own, List<Partition> job) {
+        Predicate<Partition> fits = level -> ModeColumns.LOG_KEY.contains(level.column());
+        if (own != null && !own.stream().allMatch(fits)) {
+            throw new InvalidInputException(
+                    "The table of %s is a log, so its `partition-by` can use only %s, as in day(_time)."
+                            .formatted(source, ModeColumns.LOG_KEY));
+        }
+        return own != null ? own : job.stream().filter(fits).toList();
+    }
+
     /** A key must say which partition its row is in, so a partition's column joins the key, and a row moves as by a key change. */
     private static List<String> movingKey(
             SourceTable source, List<Partition> partitions, List<String> key, Context context) {
@@ -134,6 +149,12 @@ record NewTable(TableDefinition definition, TableRules rules, List<Notice> notic
                 .filter(column -> !key.contains(column))
                 .distinct()
                 .toList();
+        if (!moving.isEmpty() && context.format == Format.JSON) {
+            throw new InvalidInputException(
+                    ("%s cannot be partitioned by `%s`, which is outside its key: plain JSON has no earlier"
+                                    + " row to say which partition a row was in. Read Debezium's envelopes instead, or partition by a key column.")
+                            .formatted(source, moving.get(0)));
+        }
         if (!moving.isEmpty() && !context.fullBeforeImages) {
             throw new InvalidInputException(
                     ("%s cannot be partitioned by `%s`, which is outside its key, unless every update"

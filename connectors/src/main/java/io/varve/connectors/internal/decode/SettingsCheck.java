@@ -17,13 +17,15 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
-import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Brings a table that exists into line with the settings that a job has for it, or refuses the one that cannot be applied. */
 public final class SettingsCheck {
-    /** The envelopes' fields that hold rows. A metadata column that is filled from one would get round the rules. */
-    private static final Pattern ROW_IMAGES = Pattern.compile("(before|after|data|old)(\\..*)?");
+    private static final Logger LOG = LoggerFactory.getLogger(SettingsCheck.class);
 
     private final Snapshot base;
     private final Schema schema;
@@ -47,7 +49,7 @@ public final class SettingsCheck {
                     SettingsCheck check = new SettingsCheck(base, log.storage().location(), rules);
                     check.layout(given.layout());
                     check.mode();
-                    check.columns(job.format());
+                    check.columns(given);
                     return new Alterations.Revision(check.alterations, rules, check.notices);
                 })
                 .snapshot();
@@ -140,19 +142,13 @@ public final class SettingsCheck {
         return base.buckets().values().stream().anyMatch(files -> !files.all().isEmpty());
     }
 
-    private void columns(Format format) {
+    private void columns(TableSettings given) {
         for (Column column : schema.columns()) {
             String field = column.feedName();
             if (column.origin() == Column.Origin.METADATA) {
-                boolean fromRow = format == Format.JSON
-                        ? !Metadata.isKafkas(column) && !field.startsWith(TableRules.MODE_METADATA)
-                        : ROW_IMAGES.matcher(field).matches();
-                require(
-                        !fromRow || !rules.isPrivate(),
-                        column,
-                        "exclude-columns",
-                        "is metadata that is taken from the row. Drop it first");
-            } else if (!rules.admits(field)) {
+                continue;
+            }
+            if (!rules.admits(field)) {
                 drop(column);
             } else if (rules.hashes(field) != base.rules().hashes(field)) {
                 require(
@@ -161,25 +157,25 @@ public final class SettingsCheck {
                         "hash-columns",
                         "would hold both hashes and plain values. Drop it with `varve alter` first, or drop the table to fill it again");
                 require(column.type().equals(DataType.STRING), column, "hash-columns", "must be STRING to hold hashes");
-            } else {
+            } else if (given.types() != null) {
                 DataType declared = rules.typeOf(field, column.type());
-                if (!declared.toString().equals(column.type().toString()) && !declared.widensTo(column.type())) {
+                if (!declared.toString().equals(column.type().toString())) {
                     require(
                             column.type().widensTo(declared),
                             column,
                             "types",
-                            "is %s, which does not widen to %s".formatted(column.type(), declared));
+                            "is %s, which does not widen to %s. Declare the type that it has; or drop the table, and the job fills it again"
+                                    .formatted(column.type(), declared));
                     alterations.add(new Alteration.Widen(List.of(column.name()), declared));
                 }
             }
         }
         // A column that was dropped so that its hashing could change comes back under the new rule.
         for (String field : schema.ignoredFeedNames()) {
-            if (rules.hashes(field)
-                    && !base.rules().hashes(field)
+            if (rules.hashes(field) != base.rules().hashes(field)
                     && rules.admits(field)
                     && schema.find(field).isEmpty()) {
-                alterations.add(new Alteration.Add(Column.of(field, DataType.STRING)));
+                alterations.add(new Alteration.Add(Column.of(field, rules.typeOf(field, DataType.STRING))));
             }
         }
     }
@@ -191,6 +187,18 @@ public final class SettingsCheck {
                 column,
                 rules.columns().isEmpty() ? "exclude-columns" : "columns",
                 "is part of the key or orders the changes, so it cannot be left out");
+        Set<String> known = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        base.schemas().forEach(old -> old.columns().forEach(had -> known.addAll(List.of(had.name(), had.feedName()))));
+        for (String name : rules.columns()) {
+            // A drop cannot be undone, so a slip in the list must not cause one.
+            require(
+                    known.contains(name),
+                    column,
+                    "columns",
+                    "would be dropped, while the list names `%s`, which the table has never had. If that is no slip, drop the column with `varve alter` first"
+                            .formatted(name));
+        }
+        LOG.warn("Column `{}` of {} is dropped, since the table's settings leave it out.", column.name(), location);
         alterations.add(new Alteration.Drop(column.name()));
         if (base.version() > 0) {
             notices.add(Notice.of(

@@ -39,6 +39,11 @@ public final class ExistingTables {
         for (Log log : Warehouse.readableAt(place)) {
             Set<TableSettings> entries = new LinkedHashSet<>();
             sourcesOf(log).forEach(source -> entries.add(job.of(source, log.storage())));
+            if (log.cached().topics().isEmpty() && ingestion.target() instanceof Target.ManyTables) {
+                // It may be a table of the user's own that no topic is for. A pattern counts for it only once a message
+                // comes.
+                entries.removeIf(entry -> !entry.name().equals(log.storage().name()));
+            }
             try {
                 entries.forEach(entry -> SettingsCheck.apply(log, entry, job));
             } catch (StorageException | UnsupportedFeatureException notFromHere) {

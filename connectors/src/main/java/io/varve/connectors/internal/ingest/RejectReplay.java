@@ -152,14 +152,16 @@ public final class RejectReplay {
             entry.outcome = Outcome.DISCARDED;
             return entry;
         }
-        Message message = log.cached().rules().isPrivate() && reject.key() == null && reject.value() == null
+        // The table may have had private columns then, whatever its rules are now.
+        Message message = reject.key() == null && reject.value() == null
                 ? kafka.fetch(reject, log.cached().position(reject.topic()))
                 : new Message()
                         .at(reject.topic(), reject.partition(), reject.offset(), reject.timestamp())
                         .holding(reject.key(), reject.value());
         if (message == null) {
             entry.outcome = Outcome.BAD;
-            entry.reason = "The table has private columns, so the message was not stored, and Kafka no longer has it.";
+            entry.reason =
+                    "The message was not stored, since it may have held private values, and Kafka no longer has it.";
             return entry;
         }
         Changes<Destination> changes = new Changes<>();

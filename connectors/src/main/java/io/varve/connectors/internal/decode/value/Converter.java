@@ -57,7 +57,7 @@ public final class Converter {
                                     + " the stored rows.")
                             .formatted(site, type, feed.type()));
         }
-        if (!required.equals(type)) {
+        if (!required.equals(type) && !parent.table().declares(column.feedName())) {
             site.growth().add(new Alteration.Widen(site.path(), required));
         }
         kind = type.kind();
