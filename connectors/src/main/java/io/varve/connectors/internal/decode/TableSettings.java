@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.log.TableRules;
+import io.varve.internal.log.TableRules.Mode;
 import io.varve.schema.Column;
 import io.varve.schema.Partition;
 import io.varve.schema.Schema;
@@ -30,7 +31,7 @@ public record TableSettings(
         String name,
         Map<String, String> decoder,
         @Nullable OnError onError,
-        TableRules.@Nullable Mode mode,
+        @Nullable Mode mode,
         @Nullable List<String> columns,
         @Nullable List<String> excluded,
         @Nullable List<String> hashed,
@@ -58,7 +59,7 @@ public record TableSettings(
                     "It is not a regular expression: %s. Write .* for any text.".formatted(wrong.getDescription()),
                     wrong);
         }
-        if (mode == TableRules.Mode.LOG && (layout.key != null || layout.orderBy != null)) {
+        if (mode == Mode.LOG && (layout.key != null || layout.orderBy != null)) {
             throw new InvalidInputException("A log keeps every change, so it takes neither `key` nor `order-by`.");
         }
         for (String column : hashed == null ? List.<String>of() : hashed) {
