@@ -2,6 +2,7 @@ package io.varve.connectors.internal.decode;
 
 import io.varve.connectors.internal.decode.format.Event;
 import io.varve.connectors.internal.decode.scan.Cell;
+import io.varve.connectors.internal.decode.value.Numbers;
 import io.varve.internal.log.TableRules;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
@@ -34,7 +35,9 @@ final class ModeColumns {
     private final Cell deletedAt;
 
     /** The envelope's fields that may say when the source made the change, the best first. */
-    private final List<Cell> times;
+    private final Cell[] times;
+
+    private final byte[] letter = new byte[1];
 
     private final long millisPerUnit;
 
@@ -50,7 +53,7 @@ final class ModeColumns {
             case MAXWELL_JSON -> List.of("ts");
             case OGG_JSON, JSON -> List.of();
         };
-        times = fields.stream().map(event::field).toList();
+        times = fields.stream().map(event::field).toArray(Cell[]::new);
         millisPerUnit = context.format == Format.MAXWELL_JSON ? 1000 : 1;
     }
 
@@ -88,7 +91,7 @@ final class ModeColumns {
         long millis = Math.max(0, message.timestampMillis());
         for (Cell field : times) {
             if (field.kind() == Cell.LONG || (field.kind() == Cell.DIGITS && field.length() <= MAX_DIGITS)) {
-                millis = (field.kind() == Cell.LONG ? field.bits() : Long.parseLong(field.text())) * millisPerUnit;
+                millis = Numbers.toLong(field) * millisPerUnit;
                 break;
             }
         }
@@ -96,8 +99,9 @@ final class ModeColumns {
         markAlive();
     }
 
-    void describe(char letter, int index) {
-        op.setText(new byte[] {(byte) letter});
+    void describe(char kind, int index) {
+        letter[0] = (byte) kind;
+        op.setText(letter);
         row.setBits(Cell.LONG, index);
     }
 

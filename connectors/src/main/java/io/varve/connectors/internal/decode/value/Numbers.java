@@ -7,7 +7,7 @@ import java.math.BigDecimal;
 import java.util.regex.Pattern;
 
 /** Reads whole numbers and exact fractions from cells, quoted or not. */
-final class Numbers {
+public final class Numbers {
     /** What {@link #scaled} returns for a number that needs the slow path. */
     static final long NOT_SIMPLE = Long.MIN_VALUE;
 
@@ -51,7 +51,7 @@ final class Numbers {
         return ((fours & 0x0000FFFF0000FFFFL) * (10_000L << 32 | 1)) >>> 32;
     }
 
-    static long toLong(Cell cell) {
+    public static long toLong(Cell cell) {
         if (cell.kind() == Cell.DIGITS && cell.length() <= LONG_DIGITS) {
             byte[] bytes = cell.bytes();
             return bytes[cell.start()] == '-'
