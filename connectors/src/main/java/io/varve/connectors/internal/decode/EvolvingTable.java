@@ -28,9 +28,6 @@ import io.varve.schema.TableDefinition;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -131,9 +128,13 @@ final class EvolvingTable {
             }
         }
         if (exists() || (!context.readOnly && create(op, message, out))) {
-            writeAfresh(Objects.requireNonNull(log), op, message, out);
+            writeAfresh(requireNonNull(log), op, message, out);
             refreshes = job.refreshes;
-            warnOfAbsentColumns(op);
+            if (!namesChecked && (op == Op.INSERT || op == Op.UPDATE)) {
+                namesChecked = true;
+                ColumnWarnings.warnOfAbsent(
+                        given, source, event, requireNonNull(log).cached().schemas());
+            }
         }
     }
 
@@ -222,7 +223,7 @@ final class EvolvingTable {
             boolean same =
                     newest.schema().id() == base.schema().id() && newest.rules().equals(base.rules());
             return new Alterations.Revision(
-                    same ? planned : List.of(), newest.rules(), possibleRenames(base.rules(), planned));
+                    same ? planned : List.of(), newest.rules(), ColumnWarnings.possibleRenames(base.rules(), planned));
         });
         Snapshot result = outcome.snapshot();
         if (outcome instanceof CommitOutcome.Landed) {
@@ -234,52 +235,6 @@ final class EvolvingTable {
                     result.schema().columns());
         }
         return result;
-    }
-
-    /** A feed does not say that a column was renamed, so a private one would come back as a new column. */
-    private static List<Notice> possibleRenames(TableRules rules, List<Alteration> planned) {
-        List<Notice> notices = new ArrayList<>();
-        for (Alteration alteration : rules.isPrivate() && rules.columns().isEmpty() ? planned : List.<Alteration>of()) {
-            if (alteration instanceof Alteration.Add add
-                    && add.parent().isEmpty()
-                    && add.column().origin() == Column.Origin.ROW
-                    && !rules.hashes(add.column().feedName())) {
-                notices.add(
-                        Notice.of(
-                                "possible-rename",
-                                1,
-                                Instant.now(),
-                                "The table gained the column `%s`, which may be a rename of a column that is excluded or hashed."
-                                        .formatted(add.column().name()),
-                                "If it is, add it to `exclude-columns`, and follow \"Erasing\" in the manual. `columns` is safe against renames."));
-            }
-        }
-        return notices;
-    }
-
-    /** A misspelt name in `exclude-columns` would let the values through, so the first row is compared with the settings. */
-    private void warnOfAbsentColumns(Op op) {
-        if (namesChecked || (op != Op.INSERT && op != Op.UPDATE)) {
-            return;
-        }
-        namesChecked = true;
-        Set<String> fields = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        fields.addAll(event.rowType().children().keySet());
-        event.after().fields().present().forEach(cell -> fields.add(cell.name()));
-        requireNonNull(log)
-                .cached()
-                .schemas()
-                .forEach(schema -> schema.columns().forEach(column -> fields.add(column.name())));
-        List<String> absent = given.namedColumns().stream()
-                .filter(name -> !fields.contains(name))
-                .toList();
-        if (!absent.isEmpty()) {
-            LOG.warn(
-                    "The settings of `{}` name the columns {}, which {} has not shown so far. Check their spelling.",
-                    given.name(),
-                    absent,
-                    source);
-        }
     }
 
     private List<Alteration> missingMetadata(Schema schema) {
