@@ -290,6 +290,11 @@ public final class Log {
                         .formatted(storage.location(), PATIENCE.toMinutes()));
     }
 
+    /** Leaves a notice in a commit of its own, which changes no row and no offset. */
+    public void note(Notice notice) {
+        commit(base -> Edit.of(Edit.Kind.COMPACT).notice(notice).build());
+    }
+
     private void requireCommittable(Snapshot base, Edit edit) {
         for (DataFile file : edit.added()) {
             if (edit.kind() != Edit.Kind.RESTORE && file.isFencedAt(base)) {

@@ -14,7 +14,6 @@ import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.compaction.Audit;
 import io.varve.internal.log.Alterations;
 import io.varve.internal.log.CommitOutcome;
-import io.varve.internal.log.Edit;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Notice;
 import io.varve.internal.log.Snapshot;
@@ -311,7 +310,6 @@ final class EvolvingTable {
                         .formatted(message.topic(), message.partition(), message.offset()),
                 "Have the source send these rows again in full, for example with a snapshot. To prevent it, have"
                         + " updates carry every column (REPLICA IDENTITY FULL in PostgreSQL).");
-        requireNonNull(log)
-                .commit(base -> Edit.of(Edit.Kind.COMPACT).notice(notice).build());
+        requireNonNull(log).note(notice);
     }
 }
