@@ -248,7 +248,7 @@ final class WarehouseSimulation implements MemoryStorage.Faults {
         }
         Log log = Log.open(table);
         Snapshot snapshot = log.cached();
-        TopicPosition claimed = new Positions().of(log).positions().getOrDefault(topic.name, TopicPosition.NONE);
+        TopicPosition claimed = Positions.of(log).positions().getOrDefault(topic.name, TopicPosition.NONE);
         Set<Integer> rows = rowsByCommit.computeIfAbsent(snapshot.commitId(), unread -> keysOf(table, snapshot));
         Set<Integer> rejects = rejectsOf(topic, table);
         rejects.addAll(rejectsOf(topic, warehouse.storage().child("_quarantine")));

@@ -58,7 +58,7 @@ final class FreshTable implements AutoCloseable {
         Storage scratch = new LocalStorage(folder);
         while (true) {
             log.latest();
-            Positions.Standing standing = new Positions().of(log);
+            Positions.Standing standing = Positions.of(log);
             Snapshot snapshot = standing.snapshot();
             TableWriter writer = new WriteBuffer(BUFFER_BYTES).open(log, scratch);
             tails(snapshot, standing.positions()).forEach(tail -> tail.copyTo(writer, log.storage()));
@@ -77,7 +77,7 @@ final class FreshTable implements AutoCloseable {
             throw new InvalidInputException(
                     table + " has read no Kafka topic yet, so --fresh has nowhere to look. Leave it out.");
         }
-        if (snapshot.topics().values().stream().anyMatch(TopicPosition::awaitsTruncate)) {
+        if (snapshot.awaitsTruncate()) {
             throw new InvalidInputException(
                     "The source of %s was truncated. Leave --fresh out until `varve ingest` has applied that."
                             .formatted(table));

@@ -9,6 +9,7 @@ import io.varve.internal.log.SourceEvent;
 import io.varve.internal.log.TopicPosition;
 import io.varve.internal.log.TopicProgress;
 import io.varve.internal.log.Trail;
+import io.varve.internal.memory.Heap;
 import io.varve.internal.write.TableWriter;
 import io.varve.internal.write.Truncation;
 import io.varve.internal.write.Write;
@@ -27,8 +28,7 @@ import java.util.function.UnaryOperator;
  */
 final class Application {
     /** The changes that are read again wait in this much memory. */
-    private static final long BUFFER_BYTES =
-            Math.min(64L << 20, Runtime.getRuntime().maxMemory() / 16);
+    private static final long BUFFER_BYTES = Math.min(64L << 20, Heap.BYTES / 16);
 
     private final EventFeed feed;
     private final Log log;

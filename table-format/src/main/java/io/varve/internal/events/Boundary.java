@@ -56,7 +56,7 @@ final class Boundary {
         this.log = log;
         this.own = own;
         this.event = event;
-        sharedTopic = own.settings().containsKey(Positions.SOURCE) || own.coverage() != null;
+        sharedTopic = Positions.isShared(own) || own.coverage() != null;
     }
 
     /** Whether a table that goes on from {@code resumed} has read all that Kafka holds from before the event. */

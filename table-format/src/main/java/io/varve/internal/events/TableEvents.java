@@ -89,7 +89,7 @@ public final class TableEvents {
         if (held.events().stream().noneMatch(event -> awaitsPartitions(event) || hasUnwatched(event, held))) {
             return false;
         }
-        Positions.Standing standing = new Positions().of(log);
+        Positions.Standing standing = Positions.of(log);
         KafkaTopic topic = feed.describe(name);
         if (topic == null || !held.isIn(topic.id())) {
             // The readers report that.

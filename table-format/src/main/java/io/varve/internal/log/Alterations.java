@@ -39,6 +39,11 @@ public final class Alterations {
         public Revision(List<Alteration> alterations, TableRules rules, List<Notice> notices) {
             this(alterations, rules, notices, FeedFacts.NONE);
         }
+
+        /** One that changes nothing, so that nothing is committed. */
+        public static Revision none(Snapshot base) {
+            return new Revision(List.of(), base.rules(), List.of());
+        }
     }
 
     private Alterations(Snapshot base, Revision revision) {

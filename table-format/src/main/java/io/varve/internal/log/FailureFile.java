@@ -40,7 +40,12 @@ public record FailureFile(String work) {
         }
     }
 
-    /** Runs the work, and notes its failure or clears the note. Being stopped, or finding the table gone, is no failure. */
+    /** False if the work only ended because its thread was interrupted, or because the table is gone. */
+    public static boolean isWorthReporting(Throwable failure) {
+        return !Log.isGone(failure) && !Thread.currentThread().isInterrupted();
+    }
+
+    /** Runs the work. If it fails, the failure is stored and thrown. If it succeeds, any stored failure is deleted. */
     public void noting(Log log, Runnable attempt) {
         notingFailure(log, () -> {
             attempt.run();
@@ -55,7 +60,7 @@ public record FailureFile(String work) {
         try {
             attempt.run();
         } catch (RuntimeException | OutOfMemoryError failure) {
-            if (!Log.isGone(failure) && !Thread.currentThread().isInterrupted()) {
+            if (isWorthReporting(failure)) {
                 try {
                     write(
                             log.storage(),

@@ -94,6 +94,13 @@ public record Snapshot(
         return topics.getOrDefault(topic, TopicPosition.NONE);
     }
 
+    /** Whether the table still holds rows that a truncate which it has read is going to remove. */
+    public boolean awaitsTruncate() {
+        return topics.values().stream()
+                .flatMap(position -> position.events().stream())
+                .anyMatch(event -> event.kind() == SourceEvent.Kind.TRUNCATE && event.isPending());
+    }
+
     public Schema schema() {
         return schemas.get(schemas.size() - 1);
     }

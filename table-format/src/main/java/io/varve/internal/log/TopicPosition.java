@@ -57,11 +57,6 @@ public record TopicPosition(
         return id.isEmpty() || topicId.isEmpty() || id.equals(topicId);
     }
 
-    /** Whether the table still holds rows that a truncate which it has read is going to remove. */
-    public boolean awaitsTruncate() {
-        return events.stream().anyMatch(event -> event.kind() == SourceEvent.Kind.TRUNCATE && event.isPending());
-    }
-
     public TopicPosition withJob(String job) {
         return new TopicPosition(topicId, offsets, job, settings, bookmarks, coverage, events);
     }

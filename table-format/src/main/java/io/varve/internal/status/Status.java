@@ -66,7 +66,7 @@ public record Status(
         Warehouse warehouse = single ? Warehouse.around(place) : new Warehouse(place);
         Survey survey =
                 new Survey(warehouse, name -> Log.open(warehouse.storage().child(name)), new Survey.Memory());
-        return single ? survey.of(warehouse.nameOf(place)) : survey.all(Runnable::run);
+        return single ? survey.of(warehouse.nameOf(place)) : survey.all();
     }
 
     boolean isQuietAndHidden() {
@@ -106,7 +106,7 @@ public record Status(
     private boolean awaitsTruncate() {
         return standing != null
                 && !Warehouse.isHidden(standing.snapshot())
-                && standing.snapshot().topics().values().stream().anyMatch(TopicPosition::awaitsTruncate);
+                && standing.snapshot().awaitsTruncate();
     }
 
     public Verdict judge(Lag lag) {

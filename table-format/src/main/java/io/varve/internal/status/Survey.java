@@ -5,43 +5,37 @@ import io.varve.error.VarveException;
 import io.varve.internal.compaction.CompactionFailure;
 import io.varve.internal.history.WarehouseCut;
 import io.varve.internal.history.WarehouseSnapshot;
+import io.varve.internal.log.IdlePolling;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.log.Stop;
+import io.varve.internal.storage.SideBySide;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.warehouse.CutNote;
 import io.varve.internal.warehouse.GlueUpkeep;
 import io.varve.internal.warehouse.Positions;
 import io.varve.internal.warehouse.ServerNote;
 import io.varve.internal.warehouse.Warehouse;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One reading of the {@link Status} of a warehouse's tables. */
 public final class Survey {
-    /** Each table takes several requests, which on an object store are mostly waiting. */
-    private static final int MOST_SLICES = 16;
-
-    private static final int LEAST_SLICE = 16;
-
-    /** In a remote store, how late a failure may be noticed on a table that has had no commit since. */
-    private static final Duration REMEMBERED_FOR = Duration.ofMinutes(10);
 
     private final Warehouse warehouse;
     private final Memory memory;
     private final Function<String, Log> logs;
     private final Map<String, List<Stop>> keptStops;
+    private final Positions positions = new Positions();
     private final Instant now = Instant.now();
     private final List<String> servers;
     private final Map<String, CutNote> troubled;
@@ -65,7 +59,9 @@ public final class Survey {
     public Survey(Warehouse warehouse, Function<String, Log> logs, Memory memory) {
         this.warehouse = warehouse;
         this.memory = memory;
-        memory.byTable.values().removeIf(old -> old.read.plus(REMEMBERED_FOR).isBefore(now));
+        memory.byTable
+                .values()
+                .removeIf(old -> old.read.plus(IdlePolling.REMOTE_TRUST).isBefore(now));
         this.logs = logs;
         keptStops = keptStops();
         servers = ServerNote.urls(warehouse.storage(), now);
@@ -98,25 +94,18 @@ public final class Survey {
 
     /** The status of one table, or nothing if there is no such table. */
     public List<Status> of(String name) {
-        return read(List.of(name));
+        return read(name).stream().toList();
     }
 
     /**
      * Every table, by name. That includes the tables that a job has stopped at before it could make them, and a hidden
      * table if it has something to report, and the trouble of a job with {@code --transactions} that has yet to feed a table.
      */
-    public List<Status> all(Executor threads) {
+    public List<Status> all() {
         Set<String> found = new TreeSet<>(keptStops.keySet());
         warehouse.entries().stream().filter(Storage.Entry::folder).forEach(entry -> found.add(entry.name()));
-        List<String> names = List.copyOf(found);
-        int step = Math.max(LEAST_SLICE, names.size() / MOST_SLICES + 1);
-        List<CompletableFuture<List<Status>>> slices = new ArrayList<>();
-        for (int first = 0; first < names.size(); first += step) {
-            List<String> slice = names.subList(first, Math.min(first + step, names.size()));
-            slices.add(CompletableFuture.supplyAsync(() -> read(slice), threads));
-        }
-        List<Status> all = slices.stream()
-                .flatMap(slice -> slice.join().stream())
+        List<Status> all = SideBySide.map(found, warehouse.storage().parallelism(), this::read).stream()
+                .flatMap(Optional::stream)
                 .filter(status -> !status.isQuietAndHidden())
                 .collect(Collectors.toCollection(ArrayList::new));
         troubled.forEach((path, note) -> {
@@ -128,23 +117,12 @@ public final class Survey {
         return all;
     }
 
-    private List<Status> read(List<String> names) {
-        Positions positions = new Positions();
-        List<Status> found = new ArrayList<>();
-        for (String name : names) {
-            Status status = read(name, positions);
-            if (status != null) {
-                found.add(status);
-            }
-        }
-        return found;
-    }
-
-    private @Nullable Status read(String name, Positions positions) {
+    private Optional<Status> read(String name) {
         List<Stop> kept = keptStops.getOrDefault(name, List.of());
         try {
+            long askedNanos = System.nanoTime();
             Log log = logs.apply(name);
-            Positions.Standing standing = positions.of(log);
+            Positions.Standing standing = positions.of(log, askedNanos);
             List<Stop> stops = new ArrayList<>(kept);
             stops.addAll(standing.topicStops());
             standing.snapshot().alerts().stops().stream()
@@ -163,17 +141,18 @@ public final class Survey {
             Set<String> urls = new TreeSet<>(servers);
             urls.addAll(beside.servers);
             Status.Recorded recorded = recorded(name, log, faults);
-            return new Status(name, standing, stops, faults, waits, beside.view, List.copyOf(urls), recorded);
+            return Optional.of(
+                    new Status(name, standing, stops, faults, waits, beside.view, List.copyOf(urls), recorded));
         } catch (RuntimeException unreadable) {
             // Whatever is wrong with one table, the others are still listed.
             if (kept.isEmpty() && unreadable instanceof TableNotFoundException) {
-                return null;
+                return Optional.empty();
             }
             String fault = unreadable instanceof VarveException
                     ? String.valueOf(unreadable.getMessage())
                     : "The table cannot be read: %s. Run `varve verify`.".formatted(unreadable);
             List<String> faults = kept.isEmpty() ? List.of(fault) : List.of();
-            return new Status(name, null, kept, faults, List.of(), null, servers, null);
+            return Optional.of(new Status(name, null, kept, faults, List.of(), null, servers, null));
         }
     }
 

@@ -6,7 +6,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** Makes the threads that wait for a store in the background. They never keep the JVM from ending. */
+/** Makes background threads, which never keep the JVM from ending. */
 public final class DaemonThreads {
     private static final int IDLE_SECONDS = 30;
 

@@ -1,5 +1,6 @@
 package io.varve.internal.storage;
 
+import io.varve.internal.memory.Heap;
 import java.lang.ref.SoftReference;
 import java.nio.ByteBuffer;
 import java.util.Iterator;
@@ -56,7 +57,7 @@ public final class PageCache {
 
     /** A cache of an eighth of the heap. A process should have only one. */
     public static PageCache ofHeapShare() {
-        return new PageCache(Runtime.getRuntime().maxMemory() / HEAP_SHARE);
+        return new PageCache(Heap.BYTES / HEAP_SHARE);
     }
 
     public boolean keepsNothing() {

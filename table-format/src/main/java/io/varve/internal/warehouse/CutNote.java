@@ -3,7 +3,6 @@ package io.varve.internal.warehouse;
 import io.varve.error.DamagedFileException;
 import io.varve.internal.encoding.Json;
 import io.varve.internal.log.JsonFiles;
-import io.varve.internal.storage.Storage;
 import io.varve.internal.transactions.Cut;
 import java.io.IOException;
 import java.util.List;
@@ -23,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 public record CutNote(
         Map<String, String> topics, Cut cut, @Nullable Trouble trouble) {
     static final String FOLDER = "_transactions";
-    private static final String SUFFIX = ".json";
 
     /** Why the tables do not move, or do not agree. */
     public record Trouble(Kind kind, String message) {}
@@ -111,17 +109,13 @@ public record CutNote(
 
     private static List<String> names(Warehouse warehouse) {
         try {
-            return warehouse.storage().list(FOLDER).stream()
-                    .map(Storage.Entry::name)
-                    .filter(name -> name.endsWith(SUFFIX))
-                    .map(name -> name.substring(0, name.length() - SUFFIX.length()))
-                    .toList();
+            return JsonFiles.names(warehouse.storage(), FOLDER);
         } catch (IOException failure) {
             throw warehouse.storage().failure("list " + FOLDER, failure);
         }
     }
 
     private static String path(String name) {
-        return FOLDER + "/" + name + SUFFIX;
+        return FOLDER + "/" + name + JsonFiles.SUFFIX;
     }
 }

@@ -35,7 +35,7 @@ public final class GlueUpkeep {
         try {
             follow(log);
         } catch (VarveException failure) {
-            if (!Log.isGone(failure) && !Thread.currentThread().isInterrupted()) {
+            if (FailureFile.isWorthReporting(failure)) {
                 LOG.warn(
                         "Glue is behind {} until `varve compact` or a running job updates it. {}",
                         log.storage().location(),

@@ -9,7 +9,6 @@ import io.varve.internal.history.WarehouseSnapshot.Group;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Notice;
 import io.varve.internal.log.Snapshot;
-import io.varve.internal.log.TopicPosition;
 import io.varve.internal.transactions.Flaw;
 import java.time.Duration;
 import java.time.Instant;
@@ -148,7 +147,7 @@ public final class JobSnapshots {
         }
         Instant time = Objects.requireNonNullElse(firstCommit, Instant.now());
         firstCommit = null;
-        reread(JobSnapshots::awaitsTruncate);
+        reread(log -> log.cached().awaitsTruncate());
         if (transactions && tables.values().stream().anyMatch(log -> holdsUp(log.cached()))) {
             return;
         }
@@ -178,12 +177,7 @@ public final class JobSnapshots {
 
     /** A later commit applies a truncate, and the snapshot waits for it. That of a paused table might never come. */
     private static boolean holdsUp(Snapshot table) {
-        return table.topics().values().stream().anyMatch(TopicPosition::awaitsTruncate)
-                && table.alerts().stops().isEmpty();
-    }
-
-    private static boolean awaitsTruncate(Log log) {
-        return log.cached().topics().values().stream().anyMatch(TopicPosition::awaitsTruncate);
+        return table.awaitsTruncate() && table.alerts().stops().isEmpty();
     }
 
     private Group group() {
@@ -211,7 +205,7 @@ public final class JobSnapshots {
         if (apart != null) {
             return apart;
         }
-        if (awaitsTruncate(log)) {
+        if (log.cached().awaitsTruncate()) {
             return "It still has rows that a truncate removed.";
         }
         for (Notice notice : log.cached().alerts().notices()) {

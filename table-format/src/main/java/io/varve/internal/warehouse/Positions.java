@@ -13,10 +13,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
-/** Says where tables go on from in their topics. An instance reads each topic's mark once. */
+/** Works out the offsets from which a job would resume each table. An instance reads each topic's mark once. Thread-safe. */
 public final class Positions {
     /** The stored setting that has a topic's brokers. */
     public static final String BROKERS = "brokers";
@@ -24,22 +25,40 @@ public final class Positions {
     /** The stored setting that says which of a topic's many tables this one is. */
     public static final String SOURCE = "source";
 
-    private final Map<String, Optional<Snapshot>> marks = new HashMap<>();
+    private final Map<String, Mark> marks = new ConcurrentHashMap<>();
+
+    /** @param snapshot null if the topic has no mark */
+    private record Mark(@Nullable Snapshot snapshot, long readNanos) {}
 
     /** A table at one version, and where a job would go on from in each of its topics. */
     public record Standing(Snapshot snapshot, Map<String, TopicPosition> positions, List<Stop> topicStops) {}
 
-    /** In a shared topic a quiet table's own offsets stay behind, and the mark says how far it is whole. */
-    public Standing of(Log log) {
+    /** For a single table, whose log has just been read. */
+    public static Standing of(Log log) {
+        return new Positions().of(log, System.nanoTime());
+    }
+
+    /**
+     * In a shared topic, a quiet table's own offsets stay behind. It resumes at the topic's mark if the mark shows that it lacks
+     * no message below it.
+     *
+     * @param askedNanos the {@link System#nanoTime} just before the caller read the log
+     */
+    public Standing of(Log log, long askedNanos) {
         Map<String, Snapshot> shared = new HashMap<>();
-        int known = marks.size();
-        log.cached().topics().forEach((topic, position) -> {
-            if (position.settings().containsKey(SOURCE)) {
-                mark(Warehouse.around(log.storage()).mark(topic)).ifPresent(mark -> shared.put(topic, mark));
+        boolean markIsNewer = false;
+        for (Map.Entry<String, TopicPosition> topic : log.cached().topics().entrySet()) {
+            Mark mark = isShared(topic.getValue())
+                    ? mark(Warehouse.around(log.storage()).mark(topic.getKey()))
+                    : null;
+            if (mark != null && mark.snapshot != null) {
+                shared.put(topic.getKey(), mark.snapshot);
+                markIsNewer |= mark.readNanos - askedNanos >= 0;
             }
-        });
-        // A mark moves after its tables, so the table must not be older than the marks.
-        Snapshot snapshot = marks.size() == known ? log.cached() : log.latest();
+        }
+        // A job commits a mark after its tables. A table that was read before the mark would seem to lag, so it is read
+        // again.
+        Snapshot snapshot = markIsNewer ? log.latest() : log.cached();
         Map<String, TopicPosition> positions = new TreeMap<>(snapshot.topics());
         List<Stop> stops = new ArrayList<>();
         shared.forEach((topic, mark) -> {
@@ -49,10 +68,10 @@ public final class Positions {
         return new Standing(snapshot, positions, stops);
     }
 
-    private Optional<Snapshot> mark(Storage mark) {
+    private Mark mark(Storage folder) {
         return marks.computeIfAbsent(
-                mark.location(),
-                unread -> Log.exists(mark) ? Optional.of(Log.open(mark).cached()) : Optional.empty());
+                folder.location(),
+                unread -> new Mark(Log.exists(folder) ? Log.open(folder).cached() : null, System.nanoTime()));
     }
 
     static TopicPosition resume(TopicPosition own, TopicPosition mark) {
@@ -78,6 +97,16 @@ public final class Positions {
                             : trail.resumeAt(own.offset(partition), offset));
         });
         return new TopicPosition(own.topicId(), offsets, own.jobId(), own.settings());
+    }
+
+    /** Whether a table's position is in a topic that carries many tables. */
+    public static boolean isShared(TopicPosition position) {
+        return position.settings().containsKey(SOURCE);
+    }
+
+    /** The source table that has fed a table from a topic. A topic of one table is named after its source. */
+    public static SourceTable sourceOf(String topic, TopicPosition position) {
+        return SourceTable.of(position.settings().getOrDefault(SOURCE, topic));
     }
 
     /** Whether a position in a shared topic was reached for this source, as far as the position says. */

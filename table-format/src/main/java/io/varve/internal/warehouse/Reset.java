@@ -145,8 +145,7 @@ public final class Reset {
     /** The position of the topic's mark, if it has one. An old mark gets its trails now, before any table moves. */
     private TopicPosition markPosition() {
         boolean shared = readers.stream()
-                .anyMatch(log ->
-                        isMark(log) || log.cached().position(topic).settings().containsKey(Positions.SOURCE));
+                .anyMatch(log -> isMark(log) || Positions.isShared(log.cached().position(topic)));
         if (!shared || !Log.exists(warehouse.mark(topic))) {
             return TopicPosition.NONE;
         }

@@ -23,7 +23,6 @@ public record ServerNote(Storage place, String id) {
     static final String FOLDER = "_servers";
 
     private static final Duration LIFE = RENEWAL.multipliedBy(3);
-    private static final String SUFFIX = ".json";
 
     /** It also deletes the notes that no longer count. */
     public void write(String url, Instant now) {
@@ -73,10 +72,8 @@ public record ServerNote(Storage place, String id) {
     }
 
     private static List<ServerNote> all(Storage place) throws IOException {
-        return place.list(FOLDER).stream()
-                .map(Storage.Entry::name)
-                .filter(name -> name.endsWith(SUFFIX))
-                .map(name -> new ServerNote(place, name.substring(0, name.length() - SUFFIX.length())))
+        return JsonFiles.names(place, FOLDER).stream()
+                .map(id -> new ServerNote(place, id))
                 .toList();
     }
 
@@ -90,6 +87,6 @@ public record ServerNote(Storage place, String id) {
     }
 
     private String path() {
-        return FOLDER + "/" + id + SUFFIX;
+        return FOLDER + "/" + id + JsonFiles.SUFFIX;
     }
 }

@@ -26,7 +26,7 @@ public final class ViewUpkeep {
         try {
             publish(log);
         } catch (VarveException failure) {
-            if (!Log.isGone(failure) && !Thread.currentThread().isInterrupted()) {
+            if (FailureFile.isWorthReporting(failure)) {
                 LOG.warn(
                         "The Iceberg view of {} is behind until `varve compact` or a running job publishes it. The table"
                                 + " itself has every change. {}",

@@ -12,6 +12,7 @@ import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
+import io.varve.internal.memory.Heap;
 import io.varve.internal.merge.Merge;
 import io.varve.internal.merge.Runs;
 import io.varve.internal.storage.PageCache;
@@ -33,8 +34,7 @@ public final class KeyConflicts {
     private final Log log;
     private Map<Bucket, List<DataFile>> ours;
     private final long readVersion;
-    private final PageCache filters =
-            new PageCache(Math.min(FILTER_BYTES, Runtime.getRuntime().maxMemory() / 32));
+    private final PageCache filters = new PageCache(Math.min(FILTER_BYTES, Heap.BYTES / 32));
     private long checkedThrough;
 
     public KeyConflicts(Log log, List<DataFile> files, long readVersion) {

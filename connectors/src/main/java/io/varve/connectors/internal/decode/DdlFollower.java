@@ -58,7 +58,7 @@ final class DdlFollower {
         String stream = STATEMENT_STREAM + statement.identity();
         return Alterations.apply(log, base -> {
             if (base.streams().containsKey(stream)) {
-                return new Alterations.Revision(List.of(), base.rules(), List.of());
+                return Alterations.Revision.none(base);
             }
             DdlFollower follower = new DdlFollower(base, context, location);
             follower.streams.add(stream);

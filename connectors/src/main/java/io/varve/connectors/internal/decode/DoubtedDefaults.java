@@ -77,7 +77,7 @@ final class DoubtedDefaults {
     /** Another reader, or a person, may have filled the column meanwhile. */
     private static Alterations.Revision filling(Snapshot base, Log log, Column column, Object value) {
         if (!doubted(base, log).contains(column)) {
-            return new Alterations.Revision(List.of(), base.rules(), List.of());
+            return Alterations.Revision.none(base);
         }
         ColumnNotices notices = new ColumnNotices(base, log.storage().location());
         notices.defaultKnown(column.name());

@@ -359,7 +359,7 @@ final class EvolvingTable {
         Function<Snapshot, Alterations.Revision> unlessOvertaken = newest -> {
             boolean same =
                     newest.schema().id() == base.schema().id() && newest.rules().equals(base.rules());
-            return same ? revision : new Alterations.Revision(List.of(), newest.rules(), List.of());
+            return same ? revision : Alterations.Revision.none(newest);
         };
         destination.fromStore(
                 "alter " + base.schema().id() + " " + base.rules(),

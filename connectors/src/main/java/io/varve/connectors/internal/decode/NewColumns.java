@@ -102,7 +102,7 @@ final class NewColumns {
                 && feedOf(column).isKnown()
                 && feedOf(column).type().equals(DataType.STRING)
                 && (kind == DataType.Kind.TIMESTAMP_LTZ
-                        || (hasManyForms && !connector().equals("postgresql")));
+                        || (hasManyForms && !event.connector().equals("postgresql")));
     }
 
     /** Whether the rows are those of a database's table, with no schema that would state their defaults. */
@@ -151,14 +151,7 @@ final class NewColumns {
         }
         Cell sample = hasRow() ? event.after().fields().find(column.feedName()) : null;
         return Defaults.ofOlderRows(
-                column, feed, sample, !PLAIN_DEFAULTS.contains(connector()), context.input, context.rules);
-    }
-
-    private String connector() {
-        Cell source = event.root().fields().find("source");
-        Cell name =
-                source == null || !source.wantsFields() ? null : source.fields().find("connector");
-        return name == null ? "" : name.textOr("");
+                column, feed, sample, !PLAIN_DEFAULTS.contains(event.connector()), context.input, context.rules);
     }
 
     private boolean hasRow() {

@@ -45,7 +45,8 @@ final class ToastWatch {
                     .toArray();
         }
         for (int index : watched) {
-            if (row.cell(index).kind() == Cell.NULL && (doubt != null || isPostgres())) {
+            if (row.cell(index).kind() == Cell.NULL
+                    && (doubt != null || event.connector().equals("postgresql"))) {
                 doubt = doubt == null ? doubtAbout(columns.get(index)) : doubt;
                 event.raise(doubt);
             }
@@ -68,13 +69,6 @@ final class ToastWatch {
 
     private static boolean isDecimal(FeedType feed) {
         return feed.encoding() == FeedType.Encoding.VARIABLE_SCALE || feed.encoding() == FeedType.Encoding.UNSCALED;
-    }
-
-    private boolean isPostgres() {
-        Cell source = event.root().fields().find("source");
-        Cell connector =
-                source == null || !source.wantsFields() ? null : source.fields().find("connector");
-        return connector != null && connector.textOr("").equals("postgresql");
     }
 
     private static Doubt doubtAbout(Column column) {

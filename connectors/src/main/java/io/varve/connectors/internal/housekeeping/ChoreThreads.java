@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.housekeeping;
 
+import io.varve.internal.storage.DaemonThreads;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -45,10 +46,9 @@ final class ChoreThreads {
         this.period = period;
         this.tables = tables;
         this.chore = chore;
-        threads = Stream.generate(() -> new Thread(this::work, "varve-" + name))
+        threads = Stream.generate(() -> DaemonThreads.named("varve-" + name).newThread(this::work))
                 .limit(count)
                 .toList();
-        threads.forEach(thread -> thread.setDaemon(true));
     }
 
     void start() {

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.housekeeping;
 
+import io.varve.internal.log.IdlePolling;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import java.time.Duration;
@@ -14,12 +15,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * by the request, so there an idle table gets about one a minute. Thread-safe.
  */
 final class Rereads {
-    private static final int IDLE_TIME_PER_PAUSE = 10;
-    private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(2);
-    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
 
-    /** In a remote store, how late a drop or a change of the tags may be noticed, and how seldom a follower may look. */
-    private static final Duration REMOTE_TRUST = Duration.ofMinutes(10);
+    private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(2);
 
     private final boolean leads;
     private final AtomicBoolean committed = new AtomicBoolean();
@@ -69,18 +66,18 @@ final class Rereads {
     private void readRemote(Log log, boolean needed, Instant now) {
         // A look that another part of the job has had since the last time will do.
         if (needed || !log.wasReadSince(lastDueNanos)) {
-            log.poll(REMOTE_TRUST);
+            log.poll(IdlePolling.REMOTE_TRUST);
         }
         lastDueNanos = System.nanoTime();
         if (!now.isBefore(otherFilesDueAt)) {
-            otherFilesDueAt = now.plus(REMOTE_TRUST);
+            otherFilesDueAt = now.plus(IdlePolling.REMOTE_TRUST);
             readings++;
         }
     }
 
     private Duration pause(Log log, Instant now) {
         boolean local = log.storage().isLocal();
-        Duration longest = local || leads ? LONGEST_PAUSE : REMOTE_TRUST;
+        Duration longest = local || leads ? IdlePolling.LONGEST_PAUSE : IdlePolling.REMOTE_TRUST;
         if (!local && fedByJob) {
             // The job tells of its own commits, and each of those finds the others'.
             return longest;
@@ -88,8 +85,8 @@ final class Rereads {
         // Readers of a copy-on-write table see a commit only once it is compacted.
         Duration pause = local && log.cached().options().copyOnWrite()
                 ? Duration.ZERO
-                : Duration.between(log.cached().time(), now).dividedBy(IDLE_TIME_PER_PAUSE);
-        return Collections.min(List.of(Collections.max(List.of(pause, SHORTEST_PAUSE)), longest));
+                : IdlePolling.pause(log.cached(), now, longest);
+        return Collections.max(List.of(pause, SHORTEST_PAUSE));
     }
 
     /** Grows whenever it is time to look at the table's other files, such as its tags. */

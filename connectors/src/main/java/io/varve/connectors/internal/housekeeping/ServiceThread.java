@@ -1,6 +1,7 @@
 package io.varve.connectors.internal.housekeeping;
 
 import io.varve.connectors.internal.supervision.TaskFailures;
+import io.varve.internal.storage.DaemonThreads;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -28,8 +29,7 @@ final class ServiceThread {
 
     /** @param attempt how often the subtask has run before */
     ServiceThread(Service service, int attempt, Consumer<Throwable> failJob) {
-        thread = new Thread(() -> keep(service, attempt, failJob), "varve-service");
-        thread.setDaemon(true);
+        thread = DaemonThreads.named("varve-service").newThread(() -> keep(service, attempt, failJob));
         thread.start();
     }
 

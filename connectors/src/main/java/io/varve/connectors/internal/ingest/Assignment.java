@@ -14,7 +14,6 @@ import io.varve.error.ConflictException;
 import io.varve.error.InvalidInputException;
 import io.varve.error.VarveException;
 import io.varve.internal.storage.SideBySide;
-import io.varve.internal.warehouse.KafkaTopic;
 import io.varve.internal.warehouse.Ledger;
 import io.varve.internal.warehouse.LostPosition;
 import java.util.Comparator;
@@ -85,12 +84,7 @@ final class Assignment implements AutoCloseable {
                         extents);
         fresh.forEach((topic, partitions) -> {
             topics.put(topic.name(), topic);
-            Map<Integer, Long> firsts = new HashMap<>();
-            topic.allPartitions()
-                    .forEach(partition -> firsts.put(
-                            partition.partition(),
-                            requireNonNull(extents.get(partition)).first()));
-            routes.open(new KafkaTopic(topic.name(), topic.id(), firsts));
+            routes.open(topic.withStarts(extents));
         });
         SideBySide.forEach(fresh.values(), routes.parallelism(), partitions -> {
             for (TopicPartition partition : partitions) {

@@ -6,8 +6,6 @@ import static java.util.Objects.requireNonNull;
 import io.varve.connectors.internal.kafka.Extent;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.Log;
-import io.varve.internal.log.SourceTable;
-import io.varve.internal.storage.Storages;
 import io.varve.internal.transactions.Cut;
 import io.varve.internal.transactions.Partition;
 import io.varve.internal.transactions.Wait;
@@ -54,7 +52,7 @@ final class CutJournal {
     CutJournal(Ingestion ingestion) {
         this.ingestion = ingestion;
         topic = requireNonNull(ingestion.transactions());
-        warehouse = new Warehouse(Storages.open(ingestion.target().location()));
+        warehouse = new Warehouse(ingestion.target().storage());
         Map<String, String> settings = ingestion.decoder().toMap();
         String tables = List.of(
                         ingestion.subscription().toString(),
@@ -94,10 +92,10 @@ final class CutJournal {
     private void findCommitted(Map<String, String> topicIds, Map<TopicPartition, Extent> extents) {
         for (Log log : Warehouse.readableAt(warehouse.storage())) {
             log.cached().topics().forEach((read, position) -> {
-                String source = position.settings().get(Positions.SOURCE);
                 if (!read.equals(topic)
                         && position.isIn(topicIds.getOrDefault(read, ""))
-                        && (source == null || ingestion.decoder().includes(SourceTable.of(source)))) {
+                        && (!Positions.isShared(position)
+                                || ingestion.decoder().includes(Positions.sourceOf(read, position)))) {
                     position.offsets().forEach((number, offset) -> {
                         // The reader reports an offset that Kafka does not have.
                         Extent extent = extents.get(new TopicPartition(read, number));

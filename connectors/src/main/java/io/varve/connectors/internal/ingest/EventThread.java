@@ -11,7 +11,6 @@ import io.varve.internal.events.TableEvents;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.OpenLogs;
 import io.varve.internal.storage.DaemonThreads;
-import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.Consistency;
 import io.varve.internal.warehouse.JobSnapshots;
 import io.varve.internal.warehouse.TableWrite;
@@ -191,7 +190,7 @@ final class EventThread implements CommitFollower {
             rethrow(failure);
             if (!lookedAtAll) {
                 List<Log> all = Warehouse.readableAt(
-                        Storages.open(ingestion.target().location()), OpenLogs.sharedBy(ingestion.jobId())::reread);
+                        ingestion.target().storage(), OpenLogs.sharedBy(ingestion.jobId())::reread);
                 all.stream().filter(log -> TableEvents.hasWork(log.cached())).forEach(this::keep);
                 snapshots.ifPresent(own -> own.adopt(all, ingestion::feeds));
                 lookedAtAll = true;

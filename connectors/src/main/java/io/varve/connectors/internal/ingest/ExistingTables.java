@@ -8,7 +8,6 @@ import io.varve.error.UnsupportedFeatureException;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
-import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.Positions;
 import io.varve.internal.warehouse.Warehouse;
 import java.util.ArrayList;
@@ -27,7 +26,7 @@ public final class ExistingTables {
 
     public ExistingTables(Ingestion ingestion) {
         this.ingestion = ingestion;
-        place = Storages.open(ingestion.target().location());
+        place = ingestion.target().storage();
     }
 
     /** Applies each table's settings now, so that one is neither ignored nor refused late because its table is quiet. */
@@ -57,7 +56,7 @@ public final class ExistingTables {
         List<SourceTable> sources = new ArrayList<>();
         log.cached().topics().forEach((topic, position) -> {
             if (ingestion.subscription().test(topic)) {
-                sources.add(SourceTable.of(position.settings().getOrDefault(Positions.SOURCE, topic)));
+                sources.add(Positions.sourceOf(topic, position));
             }
         });
         if (log.cached().topics().isEmpty()) {

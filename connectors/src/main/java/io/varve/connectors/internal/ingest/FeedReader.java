@@ -4,6 +4,7 @@ import io.varve.connectors.internal.sink.Parcel;
 import io.varve.connectors.internal.source.StatelessSource;
 import io.varve.connectors.internal.supervision.LiveJob;
 import io.varve.connectors.internal.supervision.TaskFailures;
+import io.varve.internal.storage.DaemonThreads;
 import io.varve.internal.warehouse.Consistency;
 import java.time.Duration;
 import java.util.List;
@@ -48,8 +49,7 @@ final class FeedReader extends StatelessSource.Reader<Parcel> {
 
     FeedReader(Ingestion ingestion, Share share, SourceReaderContext context) {
         FeedMetrics metrics = new FeedMetrics(context.metricGroup(), LiveJob.of(ingestion.jobId()), share);
-        thread = new Thread(() -> read(ingestion, share, metrics), "varve-feed-" + share.index());
-        thread.setDaemon(true);
+        thread = DaemonThreads.named("varve-feed-" + share.index()).newThread(() -> read(ingestion, share, metrics));
     }
 
     private void read(Ingestion ingestion, Share share, FeedMetrics metrics) {

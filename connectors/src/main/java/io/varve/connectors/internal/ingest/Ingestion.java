@@ -19,7 +19,6 @@ import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
-import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.CutNote;
 import io.varve.internal.warehouse.JobSnapshots;
 import io.varve.internal.warehouse.Positions;
@@ -89,7 +88,7 @@ public record Ingestion(
     /** Refuses, before any Flink starts, what could only fail there. */
     public void check() {
         decoder.requireComplete();
-        Storage place = Storages.open(target.location());
+        Storage place = target.storage();
         if (Log.exists(place)) {
             if (target instanceof Target.ManyTables) {
                 throw new InvalidInputException(
@@ -143,21 +142,20 @@ public record Ingestion(
     boolean feeds(Snapshot table) {
         return table.topics().entrySet().stream()
                 .anyMatch(topic -> subscription.test(topic.getKey())
-                        && decoder.includes(SourceTable.of(
-                                topic.getValue().settings().getOrDefault(Positions.SOURCE, topic.getKey()))));
+                        && decoder.includes(Positions.sourceOf(topic.getKey(), topic.getValue())));
     }
 
     /** What records the warehouse's snapshots. A job of one table has none. */
     Optional<JobSnapshots> snapshots() {
         return target instanceof Target.ManyTables
-                ? Optional.of(new JobSnapshots(new Warehouse(Storages.open(target.location())), transactions != null))
+                ? Optional.of(new JobSnapshots(new Warehouse(target.storage()), transactions != null))
                 : Optional.empty();
     }
 
     /** For a job without {@code --transactions}, which goes past whatever an earlier one with it was waiting for. */
     void supersedeCutNotes() {
         if (target instanceof Target.ManyTables) {
-            CutNote.supersede(new Warehouse(Storages.open(target.location())), null, subscription);
+            CutNote.supersede(new Warehouse(target.storage()), null, subscription);
         }
     }
 

@@ -14,7 +14,6 @@ import io.varve.connectors.internal.decode.SourceEventReader;
 import io.varve.connectors.internal.kafka.Brokers;
 import io.varve.connectors.internal.kafka.Extent;
 import io.varve.connectors.internal.kafka.Fetcher;
-import io.varve.connectors.internal.kafka.KafkaAccess;
 import io.varve.connectors.internal.kafka.Topic;
 import io.varve.error.ConflictException;
 import io.varve.internal.events.EventFeed;
@@ -82,11 +81,8 @@ final class KafkaEventFeed implements EventFeed, AutoCloseable {
         if (topic == null) {
             return null;
         }
-        Map<TopicPartition, Extent> now = brokers.extents(List.of(topic));
-        extents.putAll(now);
-        Map<Integer, Long> firsts = new HashMap<>();
-        now.forEach((partition, extent) -> firsts.put(partition.partition(), extent.first()));
-        return new KafkaTopic(name, topic.id(), firsts);
+        extents.putAll(brokers.extents(List.of(topic)));
+        return topic.withStarts(extents);
     }
 
     @Override
@@ -122,9 +118,7 @@ final class KafkaEventFeed implements EventFeed, AutoCloseable {
 
     private void read(TopicPartition partition, long from, long to, Predicate<Message> visitor) {
         if (fetcher == null) {
-            Map<String, String> properties = new HashMap<>(ingestion.kafka().properties());
-            properties.put("fetch.max.wait.ms", FETCH_WAIT_MILLIS);
-            fetcher = new Fetcher(new KafkaAccess(ingestion.kafka().brokers(), properties));
+            fetcher = new Fetcher(ingestion.kafka().with(Map.of("fetch.max.wait.ms", FETCH_WAIT_MILLIS)));
         }
         fetcher.assign(Set.of(partition));
         fetcher.read(partition, from, to);

@@ -12,7 +12,6 @@ import io.varve.internal.log.SourceTable;
 import io.varve.internal.log.TableRules;
 import io.varve.internal.storage.SideBySide;
 import io.varve.internal.storage.Storage;
-import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.Warehouse;
 import java.time.Instant;
 import java.util.Collection;
@@ -124,7 +123,7 @@ final class OrderRisks {
                         + " An older change of a key may have overwritten a newer one.",
                 WAY_ON);
         suspectTopics.put(topic.name(), notice);
-        Storage place = Storages.open(ingestion.target().location());
+        Storage place = ingestion.target().storage();
         for (Log log : ingestion.sharesTopics() ? Warehouse.readableAt(place) : List.<Log>of()) {
             if (!Warehouse.isHidden(log.cached()) && log.cached().topics().containsKey(topic.name())) {
                 tell(log.storage(), notice);

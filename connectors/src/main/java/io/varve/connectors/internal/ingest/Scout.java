@@ -117,10 +117,9 @@ final class Scout implements AutoCloseable {
     /** A paused partition keeps its last fetch in memory, and one that is resumed waits for the fetch under way. */
     private KafkaAccess tuned(int partitions) {
         long share = Math.max(LEAST_FETCH_BYTES, Math.min(MAX_FETCH_BYTES, budgetBytes / 2 / Math.max(1, partitions)));
-        Map<String, String> properties = new HashMap<>(ingestion.kafka().properties());
-        properties.putIfAbsent("max.partition.fetch.bytes", String.valueOf(share));
-        properties.putIfAbsent("fetch.max.wait.ms", "50");
-        return new KafkaAccess(ingestion.kafka().brokers(), properties);
+        return ingestion
+                .kafka()
+                .withDefaults(Map.of("max.partition.fetch.bytes", String.valueOf(share), "fetch.max.wait.ms", "50"));
     }
 
     private void assign(Fetcher from, Map<TopicPartition, Extent> extents) {

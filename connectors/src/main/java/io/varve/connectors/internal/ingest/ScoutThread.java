@@ -6,6 +6,7 @@ import io.varve.error.StorageException;
 import io.varve.internal.log.Notice;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.memory.Heap;
+import io.varve.internal.storage.DaemonThreads;
 import io.varve.internal.transactions.Cut;
 import io.varve.internal.transactions.Partition;
 import java.time.Duration;
@@ -62,14 +63,13 @@ final class ScoutThread implements AutoCloseable {
     private final MessageCache cache = new MessageCache(cacheBytes);
     private final BlockingQueue<Step> steps = new ArrayBlockingQueue<>(1);
     private final Map<TopicPartition, Long> ends = new ConcurrentHashMap<>();
-    private final Thread thread = new Thread(this::run, "varve-scout");
+    private final Thread thread = DaemonThreads.named("varve-scout").newThread(this::run);
     private volatile boolean ended;
     private volatile @Nullable Throwable failure;
 
     ScoutThread(Ingestion ingestion) {
         this.ingestion = ingestion;
         reader = new TransactionReader(ingestion.decoder());
-        thread.setDaemon(true);
     }
 
     void start() {

@@ -12,7 +12,6 @@ import io.varve.internal.log.Notice;
 import io.varve.internal.log.OpenLogs;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
-import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.KafkaTopic;
 import io.varve.internal.warehouse.Ledger;
 import io.varve.internal.warehouse.Placement;
@@ -46,7 +45,7 @@ final class SourceRoutes implements Placement {
     SourceRoutes(Ingestion ingestion) {
         this.ingestion = ingestion;
         logs = OpenLogs.sharedBy(ingestion.jobId());
-        place = Storages.open(ingestion.target().location());
+        place = ingestion.target().storage();
         orderRisks = new OrderRisks(ingestion, this);
     }
 

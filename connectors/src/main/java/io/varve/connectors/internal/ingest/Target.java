@@ -2,12 +2,19 @@ package io.varve.connectors.internal.ingest;
 
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.SourceTable;
+import io.varve.internal.storage.Storage;
+import io.varve.internal.storage.Storages;
 import io.varve.internal.warehouse.Warehouse;
 import java.io.Serializable;
 
 /** Where a job's changes go. */
 public sealed interface Target extends Serializable {
     String location();
+
+    /** The folder of the table, or of the warehouse. */
+    default Storage storage() {
+        return Storages.open(location());
+    }
 
     /** A limit of the whole job, so no table is paused for it. */
     final class TooManyTables extends InvalidInputException {

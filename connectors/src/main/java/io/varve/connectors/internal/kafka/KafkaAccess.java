@@ -76,6 +76,18 @@ public record KafkaAccess(String brokers, Map<String, String> properties) implem
         return new KafkaAccess(brokers, properties);
     }
 
+    /** The same Kafka, with properties that apply unless the user has set them. */
+    public KafkaAccess withDefaults(Map<String, String> defaults) {
+        return new KafkaAccess(brokers, defaults).with(properties);
+    }
+
+    /** The same Kafka, with properties that replace the user's. */
+    public KafkaAccess with(Map<String, String> overrides) {
+        Map<String, String> all = new HashMap<>(properties);
+        all.putAll(overrides);
+        return new KafkaAccess(brokers, all);
+    }
+
     /** The consumer joins no group, so it needs no right to one. */
     public Properties consumerProperties() {
         Properties all = new Properties();

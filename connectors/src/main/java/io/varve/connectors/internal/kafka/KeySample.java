@@ -52,9 +52,8 @@ public final class KeySample {
         if (unread.isEmpty()) {
             return;
         }
-        Map<String, String> properties = new HashMap<>(kafka.properties());
-        properties.put("max.partition.fetch.bytes", String.valueOf(FETCH_BYTES));
-        try (Fetcher fetcher = new Fetcher(new KafkaAccess(kafka.brokers(), properties))) {
+        try (Fetcher fetcher =
+                new Fetcher(kafka.with(Map.of("max.partition.fetch.bytes", String.valueOf(FETCH_BYTES))))) {
             unread.forEach((topic, extents) -> out.accept(topic, new KeySample(topic).fill(fetcher, extents)));
         }
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
+import io.varve.internal.memory.Heap;
 import io.varve.internal.read.Lookups;
 import io.varve.internal.read.PullReader;
 import io.varve.jobs.output.ArrowChanges;
@@ -37,9 +38,9 @@ public final class PullRoutes implements Routes {
 
     public PullRoutes(ServedTables tables) {
         this.tables = tables;
-        long heapBytes = Runtime.getRuntime().maxMemory();
-        int mostOpen = (int) Math.max(2, heapBytes / HEAP_PER_PULL);
-        lookups = new Lookups(heapBytes);
+
+        int mostOpen = (int) Math.max(2, Heap.BYTES / HEAP_PER_PULL);
+        lookups = new Lookups(Heap.BYTES);
         largePulls = new Turns(mostOpen, Turns.TURN, System::nanoTime);
         smallPulls = new Turns(4 * mostOpen, Turns.TURN, System::nanoTime);
     }

@@ -49,7 +49,7 @@ public final class StatusBoard implements AutoCloseable {
     private List<Status> survey() {
         Survey survey = new Survey(tables.warehouse(), tables::recent, memory);
         String only = tables.only();
-        return only == null ? survey.all(threads) : survey.of(only);
+        return only == null ? survey.all() : survey.of(only);
     }
 
     private List<Status> statuses() {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.varve.error.DamagedFileException;
 import io.varve.error.TableNotFoundException;
 import io.varve.error.VarveException;
+import io.varve.internal.log.IdlePolling;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.OpenLogs;
 import io.varve.internal.storage.Storage;
@@ -26,12 +27,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ServedTables {
     private static final int MOST_OPEN = 2048;
-
-    private static final int IDLE_TIME_PER_PAUSE = 10;
-    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
-
-    /** How late the status of a table in a remote store may notice that it is gone. */
-    private static final Duration STATUS_TRUST = Duration.ofMinutes(10);
 
     /** One folder's name, which no store takes for a path. */
     private static final Pattern FOLDER = Pattern.compile("(?!\\.\\.?$)[^/\\\\\\p{Cc}]+");
@@ -142,11 +137,10 @@ public final class ServedTables {
         if (log == null || log.storage().isLocal()) {
             return reread(path);
         }
-        Duration idle = Duration.between(log.cached().time(), Instant.now());
-        Duration pause = Collections.min(List.of(idle.dividedBy(IDLE_TIME_PER_PAUSE), LONGEST_PAUSE));
+        Duration pause = IdlePolling.pause(log.cached(), Instant.now(), IdlePolling.LONGEST_PAUSE);
         try {
             if (!log.wasReadSince(System.nanoTime() - pause.toNanos())) {
-                log.poll(STATUS_TRUST);
+                log.poll(IdlePolling.REMOTE_TRUST);
             }
             return log;
         } catch (VarveException failure) {

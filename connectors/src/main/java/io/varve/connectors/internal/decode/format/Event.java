@@ -52,6 +52,14 @@ public abstract class Event {
         return cell;
     }
 
+    /** The name of the Debezium connector that sent the message, such as {@code postgresql}. Empty if it is not known. */
+    public final String connector() {
+        Cell source = root.fields().find("source");
+        Cell name =
+                source == null || !source.wantsFields() ? null : source.fields().find("connector");
+        return name == null ? "" : name.textOr("");
+    }
+
     /** Whether an insert is a row of a snapshot, rather than a new one. */
     public boolean isSnapshot() {
         return false;

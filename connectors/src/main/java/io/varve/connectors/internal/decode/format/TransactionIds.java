@@ -49,7 +49,7 @@ final class TransactionIds {
 
     private static int digitsStart(byte[] bytes, int from, int end) {
         int at = end;
-        while (at > from && end - at < MAX_DIGITS && bytes[at - 1] >= '0' && bytes[at - 1] <= '9') {
+        while (at > from && end - at < MAX_DIGITS && CellText.isDigit(bytes[at - 1])) {
             at--;
         }
         return at;
