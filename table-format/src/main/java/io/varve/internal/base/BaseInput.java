@@ -1,5 +1,6 @@
 package io.varve.internal.base;
 
+import io.varve.internal.memory.LargeRows;
 import io.varve.internal.storage.PageCache;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,7 +17,7 @@ final class BaseInput {
     private static final int MAX_GAP_BYTES = 32 << 10;
 
     /** Only a large row makes a row group longer than this. Its pages are then read one by one, and none is kept. */
-    private static final int MAX_WINDOW_BYTES = 24 << 20;
+    private static final int MAX_WINDOW_BYTES = BaseWriter.GROUP_BYTES + 2 * LargeRows.LARGE_BYTES;
 
     /** Some bytes of the file. */
     record Range(long start, long end) {

@@ -25,7 +25,7 @@ public final class BaseWriter implements Closeable {
     private static final int SLICE_ROWS = 4096;
 
     private static final int SLICE_BYTES = 2 << 20;
-    private static final int GROUP_BYTES = 16 << 20;
+    static final int GROUP_BYTES = 16 << 20;
 
     /** Bounds a row group's index, however well its rows compress. */
     private static final int GROUP_SLICES = 256;

@@ -3,6 +3,7 @@ package io.varve.internal.base;
 import io.varve.internal.encoding.BytesVector;
 import io.varve.internal.encoding.LongVector;
 import io.varve.internal.encoding.Vector;
+import io.varve.internal.memory.LargeRows;
 import io.varve.schema.DataType;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -13,9 +14,6 @@ import java.util.Arrays;
 final class ChunkDictionary {
     /** A lookup reads the whole dictionary of each column, so it stays about as small as a few pages. */
     private static final int MAX_BYTES = 256 << 10;
-
-    /** Only a large value makes a page longer than this, and trying it would cost a copy. */
-    private static final int MAX_PAGE_BYTES = 4 << 20;
 
     /** A page with more new values than this share suggests that later pages repeat too few. */
     private static final double MAX_NEW_SHARE = 0.8;
@@ -48,7 +46,8 @@ final class ChunkDictionary {
 
     /** Fills {@code ids} for a page's values. Once it returns false, the rest of the chunk is to be plain. */
     boolean encode(Vector values, PackedInts ids) {
-        closed |= RawBytes.of(values) > MAX_PAGE_BYTES;
+        // Trying a large value would cost a copy of it.
+        closed |= RawBytes.of(values) > LargeRows.LARGE_BYTES;
         if (closed || values.size() == 0) {
             return false;
         }

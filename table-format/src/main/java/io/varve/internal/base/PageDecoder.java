@@ -83,14 +83,14 @@ final class PageDecoder implements Closeable {
             ids.read(present, in.readByte(), in);
             ChunkDictionary.decode(requireNonNull(dictionary), ids, into.values);
         }
-        in.reset(raw.release().array(), 0);
+        in.reset(raw.clear().array(), 0);
     }
 
     private PageHeader decompress(ByteBuffer stored, ByteSink buffer) throws IOException {
         PageHeader header = Util.readPageHeader(BaseInput.stream(stored));
         int length = header.compressed_page_size;
         file.admit(header.uncompressed_page_size);
-        byte[] into = buffer.release().reserve(header.uncompressed_page_size + TRAILER_BYTES);
+        byte[] into = buffer.clear().reserve(header.uncompressed_page_size + TRAILER_BYTES);
         zstd.decompressByteArray(
                 into, 0, into.length, stored.array(), stored.arrayOffset() + stored.limit() - length, length);
         in.reset(into, 0);

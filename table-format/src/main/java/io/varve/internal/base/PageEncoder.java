@@ -69,12 +69,12 @@ final class PageEncoder implements Closeable {
         header.setUncompressed_page_size(raw.size())
                 .setCompressed_page_size(length)
                 .setCrc((int) checksum.getValue());
-        raw.release();
+        raw.clear();
         ByteArrayOutputStream head = new ByteArrayOutputStream();
         Util.writePageHeader(header, head);
         byte[] page = Arrays.copyOf(head.toByteArray(), head.size() + length);
         System.arraycopy(body, 0, page, head.size(), length);
-        compressed.release();
+        compressed.clear();
         return new Encoded(page, head.size() + header.uncompressed_page_size, encoding);
     }
 

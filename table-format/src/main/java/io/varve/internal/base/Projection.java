@@ -81,8 +81,8 @@ final class Projection {
     /** Empties the batch, which may hold a large row. */
     void clear() {
         batch.clear();
-        before.release();
-        after.release();
+        before.clear();
+        after.clear();
     }
 
     private void derive(Derivation derivation, int start, int end, Vector to) {

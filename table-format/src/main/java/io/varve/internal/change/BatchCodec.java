@@ -45,7 +45,7 @@ public final class BatchCodec {
 
     /** Ends the use of a change that {@link #encode} made, which may be a large one. */
     public void release(Change change) {
-        change.bytes = encoded.release().array();
+        change.bytes = encoded.clear().array();
     }
 
     /** Points {@code change}, but for its key bytes, at an upsert of a row. Columns that the batch lacks are null. */

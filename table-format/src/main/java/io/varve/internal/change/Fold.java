@@ -42,7 +42,7 @@ public final class Fold {
     /** Forgets the held change, which may be a large one. */
     public void release() {
         empty = true;
-        if (held.release().array() != result.bytes) {
+        if (held.clear().array() != result.bytes) {
             result.bytes = held.array();
             in.release();
             earlier.release();
@@ -128,7 +128,7 @@ public final class Fold {
                 out.writeRaw(chosen.array(), start, chosen.position() - start);
             }
         }
-        spare = held.release();
+        spare = held.clear();
         held = out;
     }
 }

@@ -5,6 +5,7 @@ import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
 import io.varve.internal.encoding.Crc32c;
 import io.varve.internal.log.DataFile;
+import io.varve.internal.memory.LargeRows;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -13,14 +14,11 @@ import java.util.List;
 final class BlockIndex {
     static final String METADATA_KEY = "varve.index";
 
-    /** A change that is longer than this gets a block of its own. */
-    static final int LARGE_ROW_BYTES = 256 << 10;
-
     /** {@code position} counts from the start of the file. */
     record Block(byte[] firstKey, long position, int bytes, int recordBytes, int rows) {
         /** Whether it holds one large change, which need not be read to learn its key. */
         boolean isLargeRow() {
-            return rows == 1 && recordBytes > LARGE_ROW_BYTES;
+            return rows == 1 && recordBytes > LargeRows.SMALL_BYTES;
         }
     }
 

@@ -9,6 +9,7 @@ import io.varve.internal.change.Transcoder;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
 import io.varve.internal.log.DataFile;
+import io.varve.internal.memory.LargeRows;
 import io.varve.internal.storage.PageCache;
 import java.io.Closeable;
 import java.nio.ByteBuffer;
@@ -237,7 +238,7 @@ public final class RunReader implements Closeable {
     }
 
     private void dropLargeBlock() {
-        if (records.size() > BlockIndex.LARGE_ROW_BYTES) {
+        if (records.size() > LargeRows.SMALL_BYTES) {
             records = new ByteSink(0);
             upgraded = new ByteSink(0);
             change.bytes = records.array();

@@ -6,6 +6,7 @@ import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.AvroContainer;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.log.DataFile;
+import io.varve.internal.memory.LargeRows;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -54,7 +55,7 @@ public final class RunWriter {
         if (blocks.size() >= FILE_BYTES && lastKey.compare(change.key) != 0) {
             endFile();
         }
-        if (change.end - change.start > BlockIndex.LARGE_ROW_BYTES && blockRows > 0) {
+        if (change.end - change.start > LargeRows.SMALL_BYTES && blockRows > 0) {
             endBlock();
         }
         if (blockRows++ == 0) {
@@ -115,7 +116,7 @@ public final class RunWriter {
                 partialRows,
                 DataFile.Run.NONE,
                 List.of()));
-        blocks.release();
+        blocks.clear();
         index.clear();
         rows = 0;
         partialRows = 0;

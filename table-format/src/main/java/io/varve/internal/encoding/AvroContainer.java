@@ -47,10 +47,10 @@ public final class AvroContainer {
     /** Empties {@code records}. */
     public void writeBlock(int count, ByteSink records, ByteSink out) {
         ZstdFrames.compress(records, compressed);
-        records.release();
+        records.clear();
         out.writeLong(count);
         out.writeBytes(compressed.array(), 0, compressed.size());
-        compressed.release();
+        compressed.clear();
         out.writeRaw(sync);
     }
 

@@ -1,5 +1,6 @@
 package io.varve.internal.encoding;
 
+import io.varve.internal.memory.LargeRows;
 import io.varve.schema.Column;
 import io.varve.schema.Row;
 import java.util.List;
@@ -11,9 +12,6 @@ public final class Batch {
     public static final int FULL_ROWS = 1024;
 
     public static final int FULL_BYTES = 1 << 20;
-
-    /** A batch with more than this holds a large row, whose copies are few and are dropped as soon as they have served. */
-    private static final int LARGE_BYTES = 4 << 20;
 
     private final List<Column> columns;
     private final Vector[] vectors;
@@ -52,7 +50,7 @@ public final class Batch {
 
     /** The same for rows {@code from} up to {@code to}. */
     public boolean isLarge(int from, int to) {
-        return bytes(from, to) > LARGE_BYTES;
+        return bytes(from, to) > LargeRows.LARGE_BYTES;
     }
 
     private long bytes(int from, int to) {

@@ -2,6 +2,7 @@ package io.varve.internal.encoding;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.varve.internal.memory.LargeRows;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -14,9 +15,6 @@ public final class ByteSink {
     private static final VarHandle LITTLE_LONG =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final int MAX_BYTES = Integer.MAX_VALUE - 16;
-
-    /** An array that is longer than this has held a large row. It grows in small steps, and is not worth keeping. */
-    static final int LARGE_BYTES = 8 << 20;
 
     private byte[] bytes;
     private int size;
@@ -38,17 +36,13 @@ public final class ByteSink {
         return size;
     }
 
+    /** Empties it, and lets go of the array if a large row has made that long. */
     public ByteSink clear() {
-        size = 0;
-        return this;
-    }
-
-    /** Clears it, and lets go of the array if a large row has made that long. */
-    public ByteSink release() {
-        if (bytes.length > LARGE_BYTES) {
+        if (LargeRows.isOversized(bytes)) {
             bytes = new byte[0];
         }
-        return clear();
+        size = 0;
+        return this;
     }
 
     /** Cuts the content, or takes in bytes that were put into the array that {@link #reserve} returned. */
@@ -66,8 +60,10 @@ public final class ByteSink {
 
     private void grow(int more) {
         int needed = Math.addExact(size, more);
-        // Room for the small values that follow a large one saves copying it again.
-        long roomy = needed <= LARGE_BYTES ? 2L * bytes.length : Math.max(needed + needed / 64L, size + size / 4L);
+        // A large row's array grows in small steps. Room for the small values that follow saves copying it again.
+        long roomy = needed <= 2 * LargeRows.LARGE_BYTES
+                ? 2L * bytes.length
+                : Math.max(needed + needed / 64L, size + size / 4L);
         bytes = Arrays.copyOf(bytes, Math.max(needed, (int) Math.min(roomy, MAX_BYTES)));
     }
 

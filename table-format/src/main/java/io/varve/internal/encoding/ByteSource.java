@@ -2,6 +2,7 @@ package io.varve.internal.encoding;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.varve.internal.memory.LargeRows;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import java.lang.invoke.MethodHandles;
@@ -27,7 +28,7 @@ public final class ByteSource {
 
     /** Lets go of the array if it is long enough to hold a large row. */
     public void release() {
-        if (bytes.length > ByteSink.LARGE_BYTES) {
+        if (LargeRows.isOversized(bytes)) {
             reset(new byte[0], 0);
         }
     }

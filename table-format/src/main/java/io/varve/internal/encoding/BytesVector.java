@@ -39,7 +39,7 @@ public final class BytesVector extends Vector {
     public void resize(int rows) {
         size = rows;
         if (rows == 0) {
-            data.release();
+            data.clear();
         }
         data.resize(offsets[rows]);
     }

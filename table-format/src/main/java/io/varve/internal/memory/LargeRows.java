@@ -10,8 +10,14 @@ import org.jspecify.annotations.Nullable;
  * copies, or refuses it if the heap is too small.
  */
 public final class LargeRows {
-    /** From this size on, a message or a row is ingested by itself, and not in batches and buffers. */
-    public static final long ALONE_BYTES = Math.max(4 << 20, Heap.BYTES / 128);
+    /** A merge may hold a row of this size from each of its files. It reads a longer one only when that row's turn has come. */
+    public static final int SMALL_BYTES = 256 << 10;
+
+    /** Only a large row makes a batch, a page or a message longer than this. Its copies are dropped as soon as they have served. */
+    public static final int LARGE_BYTES = 4 << 20;
+
+    /** Above this size, a message or a row is worked on by itself, and not in batches and buffers. */
+    public static final long ALONE_BYTES = Math.max(LARGE_BYTES, Heap.BYTES / 128);
 
     /** Ingestion takes only rows that the same heap can compact beside it: a heap this many times their size. */
     private static final int HEAP_PER_ROW = 12;
@@ -27,12 +33,14 @@ public final class LargeRows {
     /** The copies of a page or a block that a merge may hold at once. */
     private static final int COPIES = 6;
 
-    /** The lease of a merge covers pages and blocks up to this size. */
-    private static final int COVERED_BYTES = 256 << 10;
-
     private static final ThreadLocal<@Nullable Watch> WATCH = new ThreadLocal<>();
 
     private LargeRows() {}
+
+    /** Whether a buffer's array is one that a large row has made long, and is not worth keeping. Arrays grow by doubling. */
+    public static boolean isOversized(byte[] array) {
+        return array.length > 2 * LARGE_BYTES;
+    }
 
     /** Why this heap cannot ingest a row of this size, or null if it can. */
     public static @Nullable String refusalOfRow(long bytes) {
@@ -66,7 +74,7 @@ public final class LargeRows {
      * @throws VarveException if the heap is too small for it
      */
     public static void read(long bytes, Supplier<String> file) {
-        if (bytes > COVERED_BYTES) {
+        if (bytes > SMALL_BYTES) {
             String refusal = refusal("A row in it", bytes, HEAP_PER_PAGE);
             if (refusal != null) {
                 throw new VarveException("Cannot read %s. %s".formatted(file.get(), refusal));
@@ -77,7 +85,7 @@ public final class LargeRows {
 
     /** Says that this thread works on so many bytes of rows at once. If it is {@linkplain #watch watched}, it waits for room. */
     public static void hold(long bytes) {
-        Watch watch = bytes > COVERED_BYTES ? WATCH.get() : null;
+        Watch watch = bytes > SMALL_BYTES ? WATCH.get() : null;
         if (watch != null) {
             watch.widen(bytes);
         }

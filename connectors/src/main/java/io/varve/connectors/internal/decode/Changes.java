@@ -9,9 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What one message came to: its table, and its changes in order. The next message overwrites it. */
 public final class Changes<D extends Destination> {
-    private static final int KEPT_BYTES = 1 << 22;
-
-    ByteSink bytes = new ByteSink();
+    final ByteSink bytes = new ByteSink();
     private int[] ends = new int[4];
     private int count;
 
@@ -111,9 +109,7 @@ public final class Changes<D extends Destination> {
     /** Also lets go of the memory that a large change has taken. */
     public void dropChanges() {
         count = 0;
-        if (bytes.clear().array().length > KEPT_BYTES) {
-            bytes = new ByteSink();
-        }
+        bytes.clear();
     }
 
     /** Takes what was written to {@link #bytes} since the last change as one more. */

@@ -15,7 +15,6 @@ public final class Input {
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final int READ_AHEAD = 32;
     private static final int USUAL_BYTES = 1 << 14;
-    private static final int KEPT_BYTES = 1 << 22;
     private static final int MAX_BYTES = Integer.MAX_VALUE - 64;
 
     byte[] bytes = new byte[USUAL_BYTES];
@@ -38,7 +37,7 @@ public final class Input {
 
     public void clear() {
         size = 0;
-        if (bytes.length > KEPT_BYTES) {
+        if (bytes.length > LargeRows.LARGE_BYTES) {
             bytes = new byte[USUAL_BYTES];
             largeStart = 0;
             largeEnd = 0;
@@ -47,7 +46,7 @@ public final class Input {
 
     /** Adds a piece, and returns where it starts. */
     public int append(byte[] source, int from, int to) {
-        if (to - from > KEPT_BYTES) {
+        if (to - from > LargeRows.LARGE_BYTES) {
             return appendLarge(source, from, to);
         }
         return copy(source, from, to, 0);
