@@ -1,14 +1,10 @@
 package io.varve.internal.log;
 
-import static java.util.Objects.requireNonNull;
-
 import io.varve.error.ConflictException;
-import io.varve.error.DamagedFileException;
 import io.varve.error.InvalidInputException;
 import io.varve.error.TableExistsException;
 import io.varve.error.TableNotFoundException;
 import io.varve.error.UnknownOutcomeException;
-import io.varve.error.UnsupportedFeatureException;
 import io.varve.error.VarveException;
 import io.varve.error.VersionExpiredException;
 import io.varve.internal.storage.Storage;
@@ -19,30 +15,22 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Queue;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** A table's log: the only coordinator of its writers. Thread-safe; it remembers the newest snapshot that it has seen. */
+/**
+ * A table's log: the only coordinator of its writers. Thread-safe. Its {@link LogHead} remembers the newest snapshot that it
+ * has seen, and its {@link LogAppender} puts the commits.
+ */
 public final class Log {
-    private static final Logger LOG = LoggerFactory.getLogger(Log.class);
-
     /** A commit that loses every race for this long, and this often, is starved by a faster writer. */
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
     private static final int LEAST_RACES = 10;
-
-    /** The Iceberg view is seldom further behind than this. */
-    private static final int RECENT_COMMITS = 4;
 
     /** How long {@link #poll} trusts that the table is still the one that was read. */
     private static final Duration POLL_TRUST = Duration.ofSeconds(1);
@@ -55,21 +43,9 @@ public final class Log {
     private final Supplier<UUID> ids;
     private final LogFiles files;
     private final Replay replay;
-    private final AtomicReference<Snapshot> newest = new AtomicReference<>(Snapshot.NOTHING);
+    private final LogHead head;
+    private final LogAppender appender;
     private volatile Snapshot lastAskedFor = Snapshot.NOTHING;
-    private volatile OwnCommit own = OwnCommit.NONE;
-
-    /** When the cached snapshot was last known to be the newest, and its table to be in place. */
-    private volatile long lastReadNanos = System.nanoTime();
-
-    /** When the log was last found to have no later commit, if only by a poll. */
-    private volatile long lastLookNanos = lastReadNanos;
-
-    /** The last few commits that were made through this object, oldest first. */
-    private final Queue<Commit> recent = new ConcurrentLinkedQueue<>();
-
-    private volatile boolean inDoubt;
-    private volatile long lastWrite = -1;
 
     private Log(Storage storage, Clock clock, Supplier<UUID> ids) {
         this.storage = storage;
@@ -77,6 +53,8 @@ public final class Log {
         this.ids = ids;
         files = new LogFiles(storage);
         replay = new Replay(storage);
+        head = new LogHead(storage, clock);
+        appender = new LogAppender(storage, head, clock, ids);
     }
 
     public static Log open(Storage storage) {
@@ -112,7 +90,7 @@ public final class Log {
 
     private static Log create(Log log, Edit edit) {
         Storage storage = log.storage;
-        if (exists(storage) || log.append(Snapshot.NOTHING, Feature.stamp(Snapshot.NOTHING, edit)) == null) {
+        if (exists(storage) || log.appender.append(Snapshot.NOTHING, edit) == null) {
             throw new TableExistsException(storage.location());
         }
         return log;
@@ -140,7 +118,7 @@ public final class Log {
 
     /** The newest snapshot that this object has seen, with no request. */
     public Snapshot cached() {
-        return requireNonNull(newest.get());
+        return head.cached();
     }
 
     /** A schema by its id, rereading the log only if it is new. */
@@ -150,42 +128,7 @@ public final class Log {
 
     /** Rereads the log. */
     public Snapshot latest() {
-        long startNanos = System.nanoTime();
-        Snapshot known = cached();
-        OwnCommit last = own;
-        try {
-            boolean unchanged = last.made(known, clock) && endsAt(known) && last.vouchesFor(known, files, clock);
-            Snapshot found = unchanged ? known : readAfter(known);
-            inDoubt = false;
-            return remember(found, startNanos);
-        } catch (IOException failure) {
-            throw storage.failure("read the log", failure);
-        } catch (TableNotFoundException | DamagedFileException failure) {
-            inDoubt = true;
-            throw failure;
-        }
-    }
-
-    private boolean endsAt(Snapshot known) throws IOException {
-        return storage.readIfPresent(LogFiles.commitPath(known.version() + 1)) == null;
-    }
-
-    private Snapshot readAfter(Snapshot known) throws IOException {
-        Snapshot found = known.version() < 0 ? null : replay.onwards(known, Long.MAX_VALUE);
-        if (found == null || (found.version() == known.version() && !files.holds(known))) {
-            found = replay.load();
-        }
-        if (found == null) {
-            throw new TableNotFoundException(storage.location());
-        }
-        if (known.version() >= 0 && !found.tableId().equals(known.tableId())) {
-            throw gone("was replaced by another while it was open. Start again.");
-        }
-        if (found.version() <= known.version() && !found.isSameCommit(known)) {
-            throw new DamagedFileException(
-                    storage.nameOf(LogFiles.commitPath(known.version())), "it is missing", new Gone());
-        }
-        return found;
+        return head.latest();
     }
 
     /**
@@ -202,49 +145,21 @@ public final class Log {
      * has not seen have expired already.
      */
     public Snapshot poll(Duration trust) {
-        long startNanos = System.nanoTime();
-        Snapshot known = cached();
-        try {
-            if (startNanos - lastReadNanos < trust.toNanos()
-                    && endsAt(known)
-                    && (!storage.isLocal() || files.holds(known))) {
-                lastLookNanos = startNanos;
-                return known;
-            }
-        } catch (IOException failure) {
-            throw storage.failure("read the log", failure);
-        }
-        return latest();
+        return head.poll(trust);
     }
 
     /** Whether the cached snapshot is known to have every commit from before a time of {@link System#nanoTime}. */
     public boolean wasReadSince(long nanos) {
-        return lastLookNanos - nanos >= 0;
+        return head.wasReadSince(nanos);
     }
 
     /** The version of the last write that was committed through this object, or -1. */
     public long lastWrite() {
-        return lastWrite;
+        return appender.lastWrite();
     }
 
-    /** Whether the last reading found the table gone, replaced or damaged. */
-    boolean isInDoubt() {
-        return inDoubt;
-    }
-
-    /** Whether the table was found in place, with no commit but those that are known, since that time. */
-    boolean wasCheckedSince(long nanos) {
-        return lastReadNanos - nanos >= 0;
-    }
-
-    /** @param nanos a time at which the table had no later version */
-    private Snapshot remember(Snapshot snapshot, long nanos) {
-        Snapshot kept = requireNonNull(
-                newest.accumulateAndGet(snapshot, (old, found) -> found.version() > old.version() ? found : old));
-        // Racing threads may leave the earlier time, which only costs a request.
-        lastReadNanos = nanos;
-        lastLookNanos = nanos;
-        return kept;
+    LogHead head() {
+        return head;
     }
 
     /** @throws VersionExpiredException if the version is no longer kept */
@@ -292,10 +207,7 @@ public final class Log {
 
     /** The same, with no request if this object has just made those commits. It then does not notice that they have expired. */
     public void recall(long first, long last, Consumer<Commit> visitor) {
-        List<Commit> known = recent.stream()
-                .filter(commit -> first <= commit.version() && commit.version() <= last)
-                .sorted(Comparator.comparingLong(Commit::version))
-                .toList();
+        List<Commit> known = appender.recent(first, last);
         if (known.size() == last - first + 1) {
             known.forEach(visitor);
         } else {
@@ -324,14 +236,14 @@ public final class Log {
     public void requireWritable() {
         Feature.requireKnown(cached().layout().writerFeatures(), "change", storage.location());
         if (cached().layout().isDropped()) {
-            throw gone("is being dropped. If DROP TABLE was cut short, run it again.");
+            throw head.gone("is being dropped. If DROP TABLE was cut short, run it again.");
         }
     }
 
     /** Refuses to go on with another table than the one that the caller first found at this location. */
     public void requireTable(String tableId) {
         if (!cached().tableId().equals(tableId)) {
-            throw gone("was replaced by another while it was being written. Start again.");
+            throw head.gone("was replaced by another while it was being written. Start again.");
         }
     }
 
@@ -347,22 +259,7 @@ public final class Log {
 
     /** Whether a failure says that a table was dropped, replaced or put back from a backup while it was open. */
     public static boolean isGone(Throwable failure) {
-        return failure instanceof TableNotFoundException || failure.getCause() instanceof Gone;
-    }
-
-    private UnsupportedFeatureException gone(String what) {
-        inDoubt = true;
-        UnsupportedFeatureException failure =
-                new UnsupportedFeatureException("The table at " + storage.location() + " " + what);
-        failure.initCause(new Gone());
-        return failure;
-    }
-
-    /** The cause that {@link #isGone} looks for. The public exceptions have no type for this case. */
-    private static final class Gone extends Exception {
-        Gone() {
-            super("The table is no longer the one that was opened.", null, false, false);
-        }
+        return failure instanceof TableNotFoundException || failure.getCause() instanceof LogHead.Gone;
     }
 
     /**
@@ -386,8 +283,8 @@ public final class Log {
             if (edit == null) {
                 return new CommitOutcome.Declined(base);
             }
-            requireCommittable(base, edit);
-            Snapshot landed = append(base, Feature.stamp(base, edit));
+            appender.requireCommittable(base, edit);
+            Snapshot landed = appender.append(base, edit);
             if (landed != null) {
                 return new CommitOutcome.Landed(landed);
             }
@@ -404,7 +301,7 @@ public final class Log {
         Edit edit;
         try {
             // Without this look, a commit could be left in the folder of a table that has been dropped.
-            if (!own.vouchesFor(base, files, clock)) {
+            if (!head.isVouchedFor(base)) {
                 return null;
             }
         } catch (IOException failure) {
@@ -416,85 +313,18 @@ public final class Log {
             if (edit == null) {
                 return null;
             }
-            requireCommittable(base, edit);
+            appender.requireCommittable(base, edit);
         } catch (VarveException refusal) {
             if (latest().version() == base.version()) {
                 throw refusal;
             }
             return null;
         }
-        return append(base, Feature.stamp(base, edit));
+        return appender.append(base, edit);
     }
 
     /** Leaves a notice in a commit of its own, which changes no row and no offset. */
     public void note(Notice notice) {
         commit(base -> Edit.of(Edit.Kind.COMPACT).notice(notice).build());
-    }
-
-    private void requireCommittable(Snapshot base, Edit edit) {
-        for (DataFile file : edit.added()) {
-            if (file.kind() != DataFile.Kind.REJECT
-                    && file.schemaId() < base.schema().id()
-                    && base.migrationFrom(file.schemaId()).reorders()) {
-                throw new ConflictException(
-                        "%s was written anew when its key or its order-by column changed type, so it cannot take rows from before that. Write them again in the new types."
-                                .formatted(storage.location()));
-            }
-            if (edit.kind() != Edit.Kind.RESTORE && file.isFencedAt(base)) {
-                throw new ConflictException(
-                        "File %s was begun before version %s, and expiry may have deleted it as an orphan. Write its changes again."
-                                .formatted(
-                                        storage.nameOf(file.path()),
-                                        base.horizon().fence()));
-            }
-        }
-    }
-
-    /** Returns the new snapshot, or null if another commit took the version. */
-    private @Nullable Snapshot append(Snapshot base, Edit edit) {
-        Instant time = Instant.ofEpochMilli(Math.max(clock.millis(), base.time().toEpochMilli()));
-        Commit commit = new Commit(base.version() + 1, ids.get().toString(), base.commitId(), time, edit);
-        Snapshot next = base.apply(commit);
-        long startNanos = System.nanoTime();
-        long startMillis = clock.millis();
-        OwnCommit last = own;
-        CommitPut put;
-        try {
-            put = CommitPut.of(storage, LogFiles.commitPath(commit.version()), LogFiles.encodeCommit(commit));
-            // A store's client may repeat a put unseen, so no chain of commits rests on the files alone for long.
-            boolean vouched = commit.version() % LogFiles.STATE_INTERVAL != 0 && last.vouchesFor(base, files, clock);
-            if (!vouched && files.oldest() > commit.version()) {
-                throw new IOException("that version expired while it was being committed");
-            }
-            if (put == CommitPut.LOST) {
-                return null;
-            }
-        } catch (IOException failure) {
-            throw new UnknownOutcomeException(
-                    storage.failure("commit version " + commit.version(), failure)
-                                    .getMessage()
-                            + ". The commit may still have landed; the table is whole either way.",
-                    failure);
-        }
-        own = put == CommitPut.WON ? new OwnCommit(commit.id(), startMillis) : OwnCommit.NONE;
-        recent.add(commit);
-        if (recent.size() > RECENT_COMMITS) {
-            recent.poll();
-        }
-        remember(next, startNanos);
-        if (edit.kind() == Edit.Kind.WRITE) {
-            lastWrite = next.version();
-        }
-        CommitWatch.landed(next);
-        if (next.version() > 0 && next.version() % LogFiles.STATE_INTERVAL == 0) {
-            try {
-                files.writeState(next);
-            } catch (IOException failure) {
-                LOG.warn(
-                        "Opening the table is slower until the next state file. {}",
-                        storage.failure("write a state file", failure).getMessage());
-            }
-        }
-        return next;
     }
 }

@@ -71,11 +71,11 @@ public final class OpenLogs {
         Shared place = sharedAt(table);
         Log log = place.orElse(opening);
         try {
-            if (!log.wasCheckedSince(checkedSinceNanos)) {
+            if (!log.head().wasCheckedSince(checkedSinceNanos)) {
                 log.latest();
             }
         } catch (VarveException failure) {
-            if (!log.isInDoubt()) {
+            if (!log.head().isInDoubt()) {
                 throw failure;
             }
             // Another part may have opened a table that was here before.
@@ -93,7 +93,7 @@ public final class OpenLogs {
     /** Whether this part's log of the table has found it gone, replaced or damaged. */
     public boolean doubts(String table) {
         Log log = logs.get(table);
-        return log != null && log.isInDoubt();
+        return log != null && log.head().isInDoubt();
     }
 
     public void forget(String table) {
@@ -118,7 +118,7 @@ public final class OpenLogs {
         private @Nullable Log log;
 
         synchronized Log orElse(Supplier<Log> opening) {
-            if (log == null || log.isInDoubt()) {
+            if (log == null || log.head().isInDoubt()) {
                 log = opening.get();
             }
             return log;
