@@ -338,16 +338,13 @@ public final class Expiry {
     }
 
     private Round delete(long oldest, List<Found> doomed, boolean more) throws IOException {
-        long youngMillis = now.minus(LogFiles.DELETED_IN_ORDER).toEpochMilli();
         List<String> batch = new ArrayList<>();
         List<String> inOrder = new ArrayList<>();
         for (Found file : doomed) {
-            boolean young = file.kind() == StoredFiles.Kind.LOG
-                    && file.modifiedMillis() != 0
-                    && file.modifiedMillis() > youngMillis;
+            boolean young = file.kind() == StoredFiles.Kind.LOG && LogFiles.isYoung(file.modifiedMillis(), now);
             (young ? inOrder : batch).add(file.path());
         }
-        storage.deleteAll(batch);
+        ViewExpiry.delete(storage, batch);
         for (String path : inOrder) {
             storage.delete(path);
         }

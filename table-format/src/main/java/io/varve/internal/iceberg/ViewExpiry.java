@@ -1,5 +1,8 @@
 package io.varve.internal.iceberg;
 
+import java.util.Collection;
+import static java.util.function.Predicate.not;
+
 import io.varve.error.DamagedFileException;
 import io.varve.internal.history.Tags;
 import io.varve.internal.log.DataFile;
@@ -30,11 +33,6 @@ import org.jspecify.annotations.Nullable;
 public final class ViewExpiry {
     /** An Iceberg reader that holds a table open walks from the metadata file that it knows to the newest. */
     static final int KEPT_METADATA_FILES = 20;
-
-    /** Metadata files go last, since they name the others, and in order, so that no gap opens for one who walks on. */
-    private static final Comparator<String> DELETION_ORDER = Comparator.comparing(ViewFolder::isMetadata)
-            .thenComparingLong(ViewFolder::numberOf)
-            .thenComparing(Comparator.naturalOrder());
 
     private final Storage storage;
     private final ViewFolder folder;
@@ -85,6 +83,20 @@ public final class ViewExpiry {
         }
     }
 
+    /**
+     * Deletes some files of a table. The view's metadata files among them go last, since they name the others, and one by
+     * one in order, so that a reader that walks on from one of them meets no gap.
+     */
+    public static void delete(Storage storage, Collection<String> paths) throws IOException {
+        storage.deleteAll(paths.stream().filter(not(ViewFolder::isMetadata)).toList());
+        for (String path : paths.stream()
+                .filter(ViewFolder::isMetadata)
+                .sorted(Comparator.comparingLong(ViewFolder::numberOf))
+                .toList()) {
+            storage.delete(path);
+        }
+    }
+
     /** Goes on if a file stands in the folder's place. After any other failure there may be a view that needs its files. */
     private void requireNoFolder(IOException failure) {
         try {
@@ -129,7 +141,7 @@ public final class ViewExpiry {
 
     private Map<String, Long> listed(Log log, Cut cut) throws IOException {
         long cutoffMillis = log.clock().instant().minus(TemporaryNames.LIFE).toEpochMilli();
-        Map<String, Long> sizes = new TreeMap<>(DELETION_ORDER);
+        Map<String, Long> sizes = new TreeMap<>();
         storage.walk(IcebergView.FOLDER, below -> false, (in, entry) -> {
             String path = in + "/" + entry.name();
             boolean old = entry.modifiedMillis() > 0 && entry.modifiedMillis() < cutoffMillis;
@@ -162,7 +174,7 @@ public final class ViewExpiry {
                         }
                     }
                 });
-        Map<String, Long> sizes = new TreeMap<>(DELETION_ORDER);
+        Map<String, Long> sizes = new TreeMap<>();
         paths.stream().filter(cut::drops).forEach(path -> sizes.put(path, 0L));
         return stillHolds(cut) ? sizes : Map.of();
     }

@@ -1,5 +1,6 @@
 package io.varve.internal.log;
 
+import java.time.Instant;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.varve.error.DamagedFileException;
@@ -69,6 +70,11 @@ public final class LogFiles {
     public static OptionalLong versionOf(String name) {
         Matcher parts = NUMBERED.matcher(name);
         return parts.matches() ? OptionalLong.of(Long.parseLong(parts.group(1))) : OptionalLong.empty();
+    }
+
+    /** Whether a commit whose file has this time must be {@linkplain #DELETED_IN_ORDER deleted in order}. */
+    public static boolean isYoung(long modifiedMillis, Instant now) {
+        return modifiedMillis > now.minus(DELETED_IN_ORDER).toEpochMilli();
     }
 
     /** No log file at or after this version has ever been deleted. */

@@ -1,5 +1,9 @@
 package io.varve.internal.warehouse;
 
+import java.time.Instant;
+import java.util.SortedSet;
+import java.util.ArrayList;
+import java.util.TreeSet;
 import io.varve.internal.iceberg.IcebergView;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
@@ -66,12 +70,21 @@ final class TableRemoval {
 
     private void removeFiles(String folder, Predicate<String> isVarves) throws IOException {
         List<Storage.Entry> entries = table.list(folder);
-        List<String> own = entries.stream()
-                .filter(entry -> !entry.folder() && isVarves.test(entry.name()))
-                .map(entry -> folder + "/" + entry.name())
-                .toList();
-        table.deleteAll(own);
-        if (own.size() == entries.size()) {
+        Instant now = Instant.now();
+        List<String> batch = new ArrayList<>();
+        SortedSet<String> youngCommits = new TreeSet<>();
+        for (Storage.Entry entry : entries) {
+            if (!entry.folder() && isVarves.test(entry.name())) {
+                boolean young = folder.equals(LogFiles.FOLDER) && LogFiles.isYoung(entry.modifiedMillis(), now);
+                (young ? youngCommits : batch).add(folder + "/" + entry.name());
+            }
+        }
+        table.deleteAll(batch);
+        // A writer that found its own commit in place, and the next one gone, would commit to the dropped table.
+        for (String path : youngCommits) {
+            table.delete(path);
+        }
+        if (batch.size() + youngCommits.size() == entries.size()) {
             table.delete(folder);
         }
     }

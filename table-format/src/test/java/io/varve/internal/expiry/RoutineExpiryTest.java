@@ -79,7 +79,10 @@ class RoutineExpiryTest {
         runAfter(3);
 
         assertThat(log.oldestVersion()).isEqualTo(last);
-        assertThat(requests).noneMatch(request -> request.matches("walk.*|list (metadata|_log|bucket-0|)|delete .*"));
+        assertThat(requests).noneMatch(request -> request.matches("walk.*|list (metadata|_log|bucket-0|)"));
+        assertThat(requests)
+                .filteredOn(request -> request.startsWith("delete "))
+                .allMatch(request -> request.endsWith(".metadata.json"));
         assertThat(Expiry.retaining(later(3), Duration.ofHours(2)).dryRun().files())
                 .isEmpty();
         assertThat(notes(table.latest())).isEqualTo(rows);
