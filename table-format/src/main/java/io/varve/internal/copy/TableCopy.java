@@ -196,7 +196,8 @@ final class TableCopy {
         held.addAll(ViewExpiry.pinnedPaths(target));
         Removal removal = Removal.plan(target, ReplicaRoute.jump(head, head), cut(copy, head), held);
         removal.run();
-        ViewExpiry.delete(target, ViewExpiry.unneeded(copy, copy.oldestVersion()).keySet());
+        ViewExpiry.delete(
+                target, ViewExpiry.unneeded(copy, copy.oldestVersion()).keySet());
         return removal.dataFiles();
     }
 

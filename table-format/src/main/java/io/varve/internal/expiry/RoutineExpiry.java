@@ -1,15 +1,18 @@
 package io.varve.internal.expiry;
 
+import io.varve.internal.history.Tags;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
+import io.varve.internal.storage.Storage;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The expiry of one table by a running job. It remembers when the oldest change will be old enough, and makes no request
- * until then. It searches for orphans in its first round, after a failure, and otherwise once a day, unless the last
- * search left nothing and no commit has come since. One thread at a time may use it.
+ * until then. It searches for orphans in its first round, after a failure, after a tag is dropped, and otherwise once a
+ * day, unless the last search left nothing and no commit has come since. A table with tags has them listed in each run. One thread at a time may use it.
  */
 public final class RoutineExpiry {
     private static final Duration SEARCH_PERIOD = Duration.ofDays(1);
@@ -21,10 +24,16 @@ public final class RoutineExpiry {
     /** The version at which a search left nothing but live files, or -1. */
     private long tidyVersion = -1;
 
+    /** The tags that the last round may have kept files for. The log no longer names those files, so only a search finds them. */
+    private Set<Storage.Entry> tags = Set.of();
+
     /** Runs a round if one is due, going by the snapshot that {@code log} has seen last. Returns whether another is due. */
     public boolean run(Log log) {
         Snapshot table = log.cached();
         Instant now = log.clock().instant();
+        if (!tags.isEmpty() && !new Tags(log).listing().containsAll(tags)) {
+            searchSoon();
+        }
         boolean searches = !now.isBefore(searchAt) && table.version() != tidyVersion;
         boolean expires = waiting == null
                 ? table.version() != seenVersion
@@ -35,10 +44,10 @@ public final class RoutineExpiry {
         Expiry expiry = searches ? Expiry.of(log) : Expiry.of(log).withoutSearch();
         boolean more;
         try {
+            tags = new Tags(log).listing();
             more = expiry.run().more();
         } catch (RuntimeException failure) {
-            searchAt = Instant.MIN;
-            tidyVersion = -1;
+            searchSoon();
             throw failure;
         }
         seenVersion = more ? -1 : table.version();
@@ -48,5 +57,10 @@ public final class RoutineExpiry {
             tidyVersion = expiry.keptOtherFiles() ? -1 : table.version();
         }
         return more;
+    }
+
+    private void searchSoon() {
+        searchAt = Instant.MIN;
+        tidyVersion = -1;
     }
 }

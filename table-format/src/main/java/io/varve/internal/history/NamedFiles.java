@@ -38,7 +38,10 @@ record NamedFiles(String what, String folder, String suffix) {
     }
 
     InvalidInputException unknown(Storage storage, String name) {
-        List<String> known = list(storage);
+        return unknown(storage, name, list(storage));
+    }
+
+    InvalidInputException unknown(Storage storage, String name, List<String> known) {
         return new InvalidInputException("Table %s has no %s '%s'. %s"
                 .formatted(
                         storage.location(),

@@ -125,6 +125,15 @@ public final class Tags {
         return find(name).orElseThrow(() -> NAMES.unknown(storage, name));
     }
 
+    /** The tags' files, in one request. A tag that is dropped and made again has another entry. */
+    public Set<Storage.Entry> listing() {
+        try {
+            return Set.copyOf(storage.list(FOLDER));
+        } catch (IOException failure) {
+            throw storage.failure("list the tags", failure);
+        }
+    }
+
     /** Every tag, by name. */
     public Map<String, Snapshot> all() {
         Map<String, Snapshot> tags = new TreeMap<>();
@@ -158,8 +167,9 @@ public final class Tags {
     }
 
     public void drop(String name) {
-        if (!NAMES.list(storage).contains(name)) {
-            throw NAMES.unknown(storage, name);
+        List<String> known = NAMES.list(storage);
+        if (!known.contains(name)) {
+            throw NAMES.unknown(storage, name, known);
         }
         NAMES.delete(storage, name);
     }

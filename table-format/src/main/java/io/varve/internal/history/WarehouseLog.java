@@ -7,8 +7,10 @@ import io.varve.internal.encoding.AvroContainer;
 import io.varve.internal.encoding.ByteSink;
 import io.varve.internal.encoding.ByteSource;
 import io.varve.internal.encoding.Json;
+import io.varve.internal.storage.FileInput;
 import io.varve.internal.storage.Storage;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -201,8 +203,16 @@ public record WarehouseLog(Storage warehouse) {
         }
     }
 
+    /** A snapshot of many tables is large, so this asks only for its length. */
     private boolean exists(long number) throws IOException {
-        return number > 0 && warehouse.readIfPresent(path(number)) != null;
+        if (number <= 0) {
+            return false;
+        }
+        try (FileInput file = warehouse.open(path(number))) {
+            return file.length() >= 0;
+        } catch (NoSuchFileException absent) {
+            return false;
+        }
     }
 
     private List<Storage.Entry> listed() throws IOException {

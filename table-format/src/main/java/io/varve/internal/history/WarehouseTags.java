@@ -88,12 +88,11 @@ public record WarehouseTags(Storage warehouse) {
 
     /** Drops the tag from each of the tables that has it, also where making or dropping it was cut short. */
     public void drop(String name, Collection<Log> tables) {
-        boolean listed = NAMES.list(warehouse).contains(name);
+        List<String> known = NAMES.list(warehouse);
         List<Log> tagged = tables.stream()
                 .filter(log -> new Tags(log).find(name).isPresent())
                 .toList();
-        if (!listed && tagged.isEmpty()) {
-            List<String> known = NAMES.list(warehouse);
+        if (!known.contains(name) && tagged.isEmpty()) {
             throw new InvalidInputException("Warehouse %s has no tag '%s'. It has%s."
                     .formatted(
                             warehouse.location(), name, known.isEmpty() ? " none" : ": " + String.join(", ", known)));

@@ -1,6 +1,5 @@
 package io.varve.internal.iceberg;
 
-import java.util.Collection;
 import static java.util.function.Predicate.not;
 
 import io.varve.error.DamagedFileException;
@@ -12,6 +11,7 @@ import io.varve.internal.storage.SideBySide;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.TemporaryNames;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

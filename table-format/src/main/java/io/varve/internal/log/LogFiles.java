@@ -1,6 +1,5 @@
 package io.varve.internal.log;
 
-import java.time.Instant;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.varve.error.DamagedFileException;
@@ -13,6 +12,7 @@ import io.varve.internal.encoding.Json;
 import io.varve.internal.storage.Storage;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.OptionalLong;

@@ -1,5 +1,7 @@
 package io.varve.internal.log;
 
+import static java.util.Objects.requireNonNull;
+
 import io.varve.error.VarveException;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
@@ -96,8 +98,10 @@ public final class OpenLogs {
         return log != null && log.head().isInDoubt();
     }
 
+    /** Lets go of a table's log. If it has found the table gone, it is no longer kept for the job's other parts either. */
     public void forget(String table) {
         logs.remove(table);
+        shared.computeIfPresent(table, (same, place) -> place.isOfUse() ? place : null);
     }
 
     public Map<String, Log> all() {
@@ -115,13 +119,19 @@ public final class OpenLogs {
 
     /** One table's log. Parts that ask for it at once wait for one opening. */
     private static final class Shared {
-        private @Nullable Log log;
+        private volatile @Nullable Log log;
+
+        /** It does not wait for an opening. If one is under way, the table may get a second log, which only costs requests. */
+        boolean isOfUse() {
+            Log known = log;
+            return known != null && !known.head().isInDoubt();
+        }
 
         synchronized Log orElse(Supplier<Log> opening) {
-            if (log == null || log.head().isInDoubt()) {
+            if (!isOfUse()) {
                 log = opening.get();
             }
-            return log;
+            return requireNonNull(log);
         }
 
         synchronized Log adopt(Log made) {

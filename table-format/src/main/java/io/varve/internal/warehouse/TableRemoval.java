@@ -1,9 +1,5 @@
 package io.varve.internal.warehouse;
 
-import java.time.Instant;
-import java.util.SortedSet;
-import java.util.ArrayList;
-import java.util.TreeSet;
 import io.varve.internal.iceberg.IcebergView;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
@@ -11,7 +7,11 @@ import io.varve.internal.log.LogFiles;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.storage.Storage;
 import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 

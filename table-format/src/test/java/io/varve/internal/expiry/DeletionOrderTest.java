@@ -1,10 +1,10 @@
 package io.varve.internal.expiry;
 
+import static io.varve.table.Fixtures.NOTES;
+import static io.varve.table.Fixtures.notes;
+import static io.varve.table.Fixtures.put;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.varve.error.StorageException;
-import io.varve.internal.iceberg.ViewExpiry;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.LogFiles;
 import io.varve.internal.storage.Storage;
@@ -12,7 +12,6 @@ import io.varve.internal.storage.Storages;
 import io.varve.internal.storage.WatchedStorage;
 import io.varve.internal.warehouse.Warehouse;
 import io.varve.table.Table;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -25,9 +24,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static io.varve.table.Fixtures.NOTES;
-import static io.varve.table.Fixtures.notes;
-import static io.varve.table.Fixtures.put;
 
 /** A store deletes a batch in any order, and others may look at any moment. They must find no gap in numbered files. */
 class DeletionOrderTest {

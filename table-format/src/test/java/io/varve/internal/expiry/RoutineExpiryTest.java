@@ -106,7 +106,7 @@ class RoutineExpiryTest {
     }
 
     @Test
-    void orphansAndADroppedTagsFilesGoWithTheDailySearch() throws IOException {
+    void orphansGoWithTheDailySearchAndADroppedTagsFilesAtOnce() throws IOException {
         create(Map.of("retention", "2h", "iceberg-view", "false"));
         String orphan = Rejects.write(log, List.of(new Reject("t", 0, 0, 0, "why", null, null)))
                 .path();
@@ -117,8 +117,10 @@ class RoutineExpiryTest {
         assertThat(Fixtures.onDisk(folder)).contains(orphan, tagged);
         runAfter(30);
         assertThat(Fixtures.onDisk(folder)).contains(tagged).doesNotContain(orphan);
+        runAfter(31);
+        assertThat(requests).noneMatch(request -> request.startsWith("walk"));
         table.dropTag("first");
-        runAfter(60);
+        runAfter(32);
         assertThat(Fixtures.onDisk(folder)).doesNotContain(tagged);
     }
 

@@ -23,6 +23,7 @@ import io.varve.table.Table;
 import io.varve.table.View;
 import io.varve.table.WarehouseJob;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -170,7 +171,11 @@ class WarehouseSnapshotTest {
                     if (List.of(method.getExceptionTypes()).contains(IOException.class)) {
                         requests.add(method.getName());
                     }
-                    return method.invoke(real, arguments);
+                    try {
+                        return method.invoke(real, arguments);
+                    } catch (InvocationTargetException failure) {
+                        throw failure.getCause();
+                    }
                 });
         WarehouseJob job = new WarehouseJob(counted, true, "a", "b", "c").checkpoint("1", "a", "b", "c");
         requests.clear();
@@ -178,7 +183,7 @@ class WarehouseSnapshotTest {
         job.checkpoint("2", "a", "b", "c").snapshots.afterCommits(WHOLE);
         job.snapshots.catchUp();
 
-        assertThat(requests).containsExactly("putIfAbsent", "readIfPresent");
+        assertThat(requests).containsExactly("putIfAbsent", "open");
     }
 
     @Test

@@ -13,6 +13,7 @@ import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.WatchedStorage;
 import io.varve.internal.warehouse.Warehouse;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -171,6 +172,21 @@ class LogRequestsTest {
                 .isEqualTo(successor.cached());
         assertThat(before.get(table.location())).isSameAs(old);
         assertThat(before.doubts(table.location())).isTrue();
+    }
+
+    @Test
+    void aJobKeepsNothingOfADroppedTableThatItHasForgotten() throws InterruptedException {
+        OpenLogs part = OpenLogs.sharedBy("lasting");
+        WeakReference<Log> dropped = new WeakReference<>(part.get(table.location()));
+        new Warehouse(new LocalStorage(folder)).drop("notes");
+        assertThatThrownBy(() -> part.reread(table)).matches(Log::isGone);
+        part.forget(table.location());
+        for (int i = 0; i < 20 && dropped.get() != null; i++) {
+            System.gc();
+            Thread.sleep(10);
+        }
+        assertThat(dropped.get()).isNull();
+        assertThat(part.all()).isEmpty();
     }
 
     @Test

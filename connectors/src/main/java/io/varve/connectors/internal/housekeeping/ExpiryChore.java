@@ -64,5 +64,7 @@ final class ExpiryChore {
     /** Drops what it knows of a table's files, since another table may have taken its place. */
     void forget(String table) {
         expiries.remove(table);
+        expiredAt.remove(table);
+        auditedAt.remove(table);
     }
 }

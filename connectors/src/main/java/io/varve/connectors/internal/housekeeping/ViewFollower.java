@@ -9,7 +9,6 @@ import io.varve.internal.log.Snapshot;
 import io.varve.internal.log.ViewMode;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.warehouse.ViewUpkeep;
-import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Set;
@@ -35,7 +34,7 @@ final class ViewFollower {
         }
         long reading = rereads.readings();
         if (reading != tagsListedAtReading) {
-            tags = listTags(log.storage());
+            tags = new Tags(log).listing();
             tagsListedAtReading = reading;
         }
         if ((snapshot.version() != publishedVersion || !tags.equals(publishedTags))
@@ -64,13 +63,5 @@ final class ViewFollower {
             }
         }
         return Duration.between(lastPublication, now).compareTo(interval) >= 0;
-    }
-
-    private static Set<Storage.Entry> listTags(Storage table) {
-        try {
-            return Set.copyOf(table.list(Tags.FOLDER));
-        } catch (IOException failure) {
-            throw table.failure("list the tags", failure);
-        }
     }
 }
