@@ -10,20 +10,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The notices about columns whose older rows may differ from the source's.
  *
- * <p>A table's notice is also the only record of which defaults are in doubt and which columns have a likely successor, so
- * clearing it ends both. Stored notices are searched for the sentences that are made here, which must keep their wording.
+ * <p>Two of them also list columns that a later job acts on: those whose default is in doubt, and those that vanished and have
+ * a likely successor. The notice is the only record of these, so clearing it makes jobs forget them.
  */
 final class ColumnNotices {
-    static final String UNFILLED = "unfilled-column";
-    static final String REPLACED = "replaced-column";
-    static final String CONVERTED = "converted-column";
+    private static final String UNFILLED = "unfilled-column";
+    private static final String REPLACED = "replaced-column";
+    private static final String CONVERTED = "converted-column";
 
-    /** Why a column was not filled, until a row shows that its default is real. */
-    static final String STAND_IN =
+    private static final String STAND_IN =
             "the default that the feed states may only stand in for a function, such as now() or a sequence";
 
     /** Every state file repeats a notice, so it tells of earlier columns only up to this length. */
@@ -44,6 +45,11 @@ final class ColumnNotices {
 
     void unfilled(String column, String why) {
         add(UNFILLED, unfilledMessage(column, why), unfilledAdvice(column));
+    }
+
+    /** For a column that stays unfilled until some row shows that its default is real. */
+    void defaultInDoubt(String column) {
+        add(UNFILLED, unfilledMessage(column, STAND_IN), unfilledAdvice(column), column);
     }
 
     private static String unfilledMessage(String column, String why) {
@@ -67,22 +73,28 @@ final class ColumnNotices {
 
     /** Whether the table's notice says that the column's default may be a stand-in. */
     boolean doubtsDefault(String column) {
-        return says(UNFILLED, unfilledMessage(column, STAND_IN));
+        return lists(UNFILLED, column);
     }
 
-    /** Takes back what the notice says of a column whose default was in doubt. If it tells of no other, it then only informs. */
+    /**
+     * Withdraws what the notice says about a column whose default has become known. If the notice then has no advice left for
+     * any other column, it no longer asks for attention.
+     */
     void defaultKnown(String column) {
-        if (doubtsDefault(column) || says(UNFILLED, unknownMessage(column))) {
-            Notice last = Objects.requireNonNull(added.getOrDefault(UNFILLED, standing.get(UNFILLED)));
-            String known =
-                    "The feed has since shown the default of `%s`, which the older rows now have.".formatted(column);
-            String message = last.message()
-                    .replace(unknownMessage(column), known)
-                    .replace(unfilledMessage(column, STAND_IN), known);
-            String advice = last.advice().replace(unfilledAdvice(column), "").strip();
-            long count = added.containsKey(UNFILLED) ? last.count() : 0;
-            added.put(UNFILLED, Notice.of(UNFILLED, count, Instant.now(), message, advice));
+        Notice last = latest(UNFILLED);
+        if (last == null || !(doubtsDefault(column) || last.message().contains(unknownMessage(column)))) {
+            return;
         }
+        String known = "The feed has since shown the default of `%s`, which the older rows now have.".formatted(column);
+        String message =
+                last.message().replace(unknownMessage(column), known).replace(unfilledMessage(column, STAND_IN), known);
+        String advice = last.advice().replace(unfilledAdvice(column), "").strip();
+        List<String> others =
+                last.columns().stream().filter(other -> !other.equals(column)).toList();
+        added.put(
+                UNFILLED,
+                Notice.of(UNFILLED, addedCount(UNFILLED), Instant.now(), message, advice)
+                        .withColumns(others));
     }
 
     void convertedToText(String column, DataType from) {
@@ -96,24 +108,21 @@ final class ColumnNotices {
 
     /** Whether the table's notice already gives a column that this one may have been renamed to. */
     boolean hasSuccessor(String vanished) {
-        return says(REPLACED, stoppedSending(vanished));
+        return lists(REPLACED, vanished);
     }
 
-    private static String stoppedSending(String column) {
-        return "stopped sending `%s`".formatted(column);
-    }
-
-    private boolean says(String kind, String text) {
-        return standing.containsKey(kind) && standing.get(kind).message().contains(text);
+    private boolean lists(String kind, String column) {
+        return standing.containsKey(kind) && standing.get(kind).columns().contains(column);
     }
 
     void possibleRename(String vanished, String appeared) {
         add(
                 REPLACED,
-                "The feed %s and began to send `%s`.".formatted(stoppedSending(vanished), appeared),
+                "The feed stopped sending `%s` and began to send `%s`.".formatted(vanished, appeared),
                 "If the column was renamed, run `varve alter %s --join %s` to give the older rows their values under the new name."
                         .formatted(
-                                table, ShellWords.quote(ShellWords.name(vanished) + "=" + ShellWords.name(appeared))));
+                                table, ShellWords.quote(ShellWords.name(vanished) + "=" + ShellWords.name(appeared))),
+                vanished);
     }
 
     void nameReused(String name) {
@@ -132,17 +141,29 @@ final class ColumnNotices {
     }
 
     /** A table keeps one notice of a kind, so a new one repeats what the last said of other columns. */
-    private void add(String kind, String message, String advice) {
-        Notice last = added.getOrDefault(kind, standing.get(kind));
-        boolean keeps = last != null && last.message().length() + last.advice().length() < KEPT_CHARS;
+    private void add(String kind, String message, String advice, String... listed) {
+        Notice last = Objects.requireNonNullElseGet(latest(kind), () -> Notice.of(kind, 0, Instant.now(), "", ""));
+        boolean repeats = last.message().length() + last.advice().length() < KEPT_CHARS;
+        Notice notice = Notice.of(
+                kind,
+                addedCount(kind) + 1,
+                Instant.now(),
+                repeats ? joined(last.message(), message) : message,
+                repeats ? joined(last.advice(), advice) : advice);
         added.put(
                 kind,
-                Notice.of(
-                        kind,
-                        added.containsKey(kind) ? added.get(kind).count() + 1 : 1,
-                        Instant.now(),
-                        last != null && keeps ? joined(last.message(), message) : message,
-                        last != null && keeps ? joined(last.advice(), advice) : advice));
+                notice.withColumns(Stream.concat(last.columns().stream(), Stream.of(listed))
+                        .distinct()
+                        .toList()));
+    }
+
+    private @Nullable Notice latest(String kind) {
+        return added.getOrDefault(kind, standing.get(kind));
+    }
+
+    /** The log adds this to the count of the stored notice. */
+    private long addedCount(String kind) {
+        return added.containsKey(kind) ? added.get(kind).count() : 0;
     }
 
     private static String joined(String earlier, String later) {

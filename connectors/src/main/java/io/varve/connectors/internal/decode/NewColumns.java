@@ -83,7 +83,7 @@ final class NewColumns {
             if (value != null) {
                 all.add(new Alteration.Fill(column.name(), value));
             } else if (fills(column) && !constraint.equals(Constraint.NONE)) {
-                notices.unfilled(column.name(), doubt(constraint));
+                noteUnfilled(column.name(), constraint, notices);
             } else if (fills(column) && hidesDefaults() && !earlierFields.contains(column.feedName())) {
                 notices.defaultUnknown(column.name());
             }
@@ -112,13 +112,14 @@ final class NewColumns {
                 && !(context.format.isDebezium() && event.rowType().isKnown());
     }
 
-    private static String doubt(Constraint constraint) {
+    private static void noteUnfilled(String column, Constraint constraint, ColumnNotices notices) {
         if (constraint.defaultText() == null) {
-            return "it is NOT NULL, but the feed states no default";
+            notices.unfilled(column, "it is NOT NULL, but the feed states no default");
+        } else if (constraint.notNull()) {
+            notices.defaultInDoubt(column);
+        } else {
+            notices.unfilled(column, "it may hold nulls, so its default may be newer than those rows");
         }
-        return constraint.notNull()
-                ? ColumnNotices.STAND_IN
-                : "it may hold nulls, so its default may be newer than those rows";
     }
 
     private FeedType feedOf(Column column) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -252,6 +253,25 @@ class MigrationsTest {
         assertThat(advice(restarted).get("unfilled-column"))
                 .contains("--fill nr=")
                 .doesNotContain("tries");
+    }
+
+    @Test
+    void aDoubtedDefaultIsRememberedAfterTheNoticeHasGrownTooLongToNameIt() {
+        Lake lake = debezium();
+        String fields = IntStream.range(0, 20)
+                .mapToObj(i -> field("c" + i, "int32", ",'optional':false,'default':0"))
+                .collect(Collectors.joining(","));
+        String others =
+                IntStream.range(1, 20).mapToObj(i -> "'c%s':7".formatted(i)).collect(Collectors.joining(","));
+        String row = "{'id':%s,'c0':%s,%s},'source':{'connector':'postgresql'}";
+        lake.send(null, message("", "{'id':1}"));
+        lake.send(null, message(fields, row.formatted(2, 7, others)));
+        assertThat(advice(lake).get("unfilled-column")).doesNotContain("c0=");
+
+        Lake restarted = debezium();
+        restarted.send(null, message(fields, row.formatted(3, 0, others)));
+
+        assertThat(restarted.rows()).contains("1|0" + "|null".repeat(19));
     }
 
     @Test
