@@ -1,6 +1,6 @@
 package io.varve.jobs.ingest;
 
-import io.varve.connectors.internal.decode.DecoderSettings;
+import io.varve.connectors.internal.decode.NewTableLayout;
 import io.varve.connectors.internal.sql.Names;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.TableOptions;
@@ -48,8 +48,8 @@ final class NewTableOptions {
         return buckets;
     }
 
-    DecoderSettings.NewTables layout() {
-        return new DecoderSettings.NewTables(
+    NewTableLayout layout() {
+        return new NewTableLayout(
                 checked(buckets),
                 partitionBy == null ? List.of() : Names.partitions(partitionBy),
                 orderBy == null ? null : Names.one(orderBy),

@@ -23,7 +23,7 @@ import io.varve.internal.log.TopicPosition;
 import io.varve.internal.log.Trail;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
-import io.varve.internal.transactions.Partition;
+import io.varve.internal.transactions.KafkaPartition;
 import io.varve.internal.warehouse.Claims;
 import io.varve.internal.warehouse.CutNote;
 import io.varve.internal.warehouse.Warehouse;
@@ -359,7 +359,8 @@ class GoldenFeaturesTest {
         assertThat(note.cut().isWhole()).isTrue();
         assertThat(note.cut().offsetOfEvents()).isEqualTo(4);
         assertThat(note.cut().offsets())
-                .isEqualTo(Map.of(new Partition("db.shop.accounts", 0), 2L, new Partition("db.shop.wallets", 0), 2L));
+                .isEqualTo(Map.of(
+                        new KafkaPartition("db.shop.accounts", 0), 2L, new KafkaPartition("db.shop.wallets", 0), 2L));
         assertThat(note.trouble().kind()).isEqualTo(CutNote.Kind.LACKING);
     }
 }

@@ -180,7 +180,7 @@ public final class TableEvents {
             }
             Boundary boundary = boundary(truncate);
             try {
-                Application application = new Application(
+                EventApplier applier = new EventApplier(
                         feed,
                         log,
                         topic.name(),
@@ -189,9 +189,9 @@ public final class TableEvents {
                         settling(truncate, boundary.toWatch(resumed)));
                 Notice notice = EventNotices.truncated(topic.name(), truncate, boundary);
                 if (marksRows) {
-                    application.sweep(rows -> List.of(notice));
+                    applier.sweep(rows -> List.of(notice));
                 } else {
-                    application.overwrite(notice);
+                    applier.overwrite(notice);
                 }
                 LOG.info("{}: {}", log.storage().location(), notice.message());
                 return true;
@@ -241,7 +241,7 @@ public final class TableEvents {
                                 ? event
                                 : event.watching(Map.of()))
                         .toList();
-                new Application(feed, log, topic.name(), last, starts, afterwards)
+                new EventApplier(feed, log, topic.name(), last, starts, afterwards)
                         .sweep(rows ->
                                 rows == 0 ? List.of() : List.of(EventNotices.replaced(topic.name(), first, rows)));
                 return true;

@@ -1,17 +1,11 @@
 package io.varve.internal.transactions;
 
-import static java.util.Objects.requireNonNull;
-
 import io.varve.internal.encoding.Json;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,22 +22,14 @@ import org.jspecify.annotations.Nullable;
  * <p>Memory does not grow with the size of a transaction. Not thread-safe.
  */
 public final class Cut {
-    private final Map<Partition, Lane> lanes = new LinkedHashMap<>();
 
-    /** The topics in which each source table has been seen. A table that the job filters out has an empty set. */
-    private final Map<String, Set<String>> topicsOfTables = new TreeMap<>();
-
-    private final Map<String, List<Lane>> lanesOfTables = new HashMap<>();
-
-    /** The source tables that END events count, and that are in none of the topics. */
-    private final Set<String> leftOut = new TreeSet<>();
-
-    /** The changes of the current transaction so far, by table, and the lanes that gave them. */
+    /** The changes of the current transaction so far, by table, and the tracks that gave them. */
     private final Map<String, Long> found = new HashMap<>();
 
-    private final List<Lane> touched = new ArrayList<>();
+    private final List<PartitionTrack> touched = new ArrayList<>();
     private final Map<Flaw, Long> flaws = new HashMap<>();
-    private Ends ends = new Ends(0);
+    private PartitionTracks tracks = new PartitionTracks();
+    private EndEventQueue ends = new EndEventQueue(0);
     private boolean whole;
     private boolean moved = true;
     private boolean awaitsSettling;
@@ -59,10 +45,8 @@ public final class Cut {
     /** Goes on from {@link #toJson}. The caller reads each partition again from its {@link #offsets offset}. */
     public static Cut fromJson(Json json) {
         Cut cut = new Cut();
-        cut.ends = Ends.fromJson(json.object("ends"));
-        json.objects("partitions", Lane::fromJson).forEach(lane -> cut.lanes.put(lane.partition, lane));
-        cut.topicsOfTables.putAll(json.map("tables", (tables, name) -> new TreeSet<>(tables.list(name, String.class))));
-        cut.leftOut.addAll(json.list("leftOut", String.class));
+        cut.ends = EndEventQueue.fromJson(json.object("ends"));
+        cut.tracks = PartitionTracks.fromJson(json);
         cut.whole = json.flag("whole");
         cut.loose = LooseChanges.fromJson(json.object("loose"));
         cut.lateness = json.has("lateness") ? Lateness.fromJson(json.object("lateness")) : new Lateness();
@@ -72,11 +56,7 @@ public final class Cut {
     }
 
     public Json toJson() {
-        return new Json()
-                .put("ends", ends.toJson())
-                .put("partitions", lanes.values().stream().map(Lane::toJson).toList())
-                .put("tables", topicsOfTables)
-                .put("leftOut", leftOut)
+        return tracks.addTo(new Json().put("ends", ends.toJson()))
                 .put("whole", whole)
                 .put("loose", loose.toJson())
                 .put("lateness", lateness.toJson())
@@ -90,31 +70,25 @@ public final class Cut {
      * @param first the oldest offset that Kafka has
      * @param endOfEvents where the transaction topic ends now
      */
-    public long open(Partition partition, long first, long endOfEvents) {
-        Lane lane = lanes.get(partition);
-        if (lane == null) {
-            lane = new Lane(partition, 0);
-            lanes.put(partition, lane);
-            lanesOfTables.clear();
+    public long open(KafkaPartition partition, long first, long endOfEvents) {
+        if (tracks.add(partition)) {
             // A new table's first changes usually wait for their END, so they are no reason to doubt what is there.
             whole &= first == 0;
             moved = true;
         }
-        if (lane.next < first) {
+        PartitionTrack track = tracks.of(partition);
+        if (track.next < first) {
             add(partition, Stamp.of(Stamp.Kind.OTHER, first - 1, "", 0));
-            lane.blind = true;
+            track.blind = true;
             whole = false;
             expiredBelow = Math.max(expiredBelow, endOfEvents);
         }
-        return lane.next;
+        return track.next;
     }
 
     /** Forgets the partitions that are not among these. */
-    public void retain(Collection<Partition> partitions) {
-        if (lanes.keySet().retainAll(partitions)) {
-            lanesOfTables.clear();
-            moved = true;
-        }
+    public void retain(Collection<KafkaPartition> partitions) {
+        moved |= tracks.retain(partitions);
     }
 
     /** As {@link #open}, for the transaction topic. */
@@ -131,29 +105,19 @@ public final class Cut {
         waivedBelow = endOfEvents;
     }
 
-    public void add(Partition partition, Stamp stamp) {
-        Lane lane = requireNonNull(lanes.get(partition));
-        lane.waiting.add(stamp);
-        lane.next = stamp.offset() + 1;
-        if (!stamp.table().isEmpty() && !stamp.table().equals(lane.lastTable)) {
-            lane.lastTable = stamp.table();
-            if (stamp.kind() == Stamp.Kind.OTHER) {
-                if (topicsOfTables.putIfAbsent(stamp.table(), new TreeSet<>()) == null) {
-                    lanesOfTables.remove(stamp.table());
-                    leftOut.add(stamp.table());
-                }
-            } else if (topicsOfTables
-                    .computeIfAbsent(stamp.table(), unseen -> new TreeSet<>())
-                    .add(partition.topic())) {
-                lanesOfTables.remove(stamp.table());
-                leftOut.remove(stamp.table());
-            }
+    public void add(KafkaPartition partition, Stamp stamp) {
+        PartitionTrack track = tracks.of(partition);
+        track.waiting.add(stamp);
+        track.next = stamp.offset() + 1;
+        if (!stamp.table().isEmpty() && !stamp.table().equals(track.lastTable)) {
+            track.lastTable = stamp.table();
+            tracks.noteTable(stamp, partition.topic());
         }
     }
 
     /** Says that a partition has no further message below an offset. */
-    public void skipTo(Partition partition, long offset) {
-        if (requireNonNull(lanes.get(partition)).next < offset) {
+    public void skipTo(KafkaPartition partition, long offset) {
+        if (tracks.of(partition).next < offset) {
             add(partition, Stamp.of(Stamp.Kind.OTHER, offset - 1, "", 0));
         }
     }
@@ -172,10 +136,10 @@ public final class Cut {
     }
 
     /** Says where Kafka's partitions end. Calls must be far enough apart for a message that is being sent to arrive. */
-    public void noteEnds(Map<Partition, Long> endOffsets, long endOfEvents) {
-        endOffsets.forEach(
-                (partition, end) -> requireNonNull(lanes.get(partition)).horizon.note(end));
-        ends.horizon.note(endOfEvents);
+    public void noteEnds(Map<KafkaPartition, Long> partitionEnds, long endOfEvents) {
+        partitionEnds.forEach(
+                (partition, end) -> tracks.of(partition).endOffsets.note(end));
+        ends.endOffsets.note(endOfEvents);
     }
 
     /** Whether it needs {@link #noteEnds} to go on, or to become whole. */
@@ -186,8 +150,8 @@ public final class Cut {
     /** Moves as far as it can, and returns whether its offsets or its wholeness have changed since the last call. */
     public boolean advance() {
         awaitsSettling = false;
-        for (Ends.Waiting current; (current = ends.current()) != null && isComplete(current); ) {
-            touched.forEach(lane -> moved |= lane.secure());
+        for (EndEventQueue.Waiting current; (current = ends.current()) != null && isComplete(current); ) {
+            touched.forEach(track -> moved |= track.moveCutHere());
             touched.clear();
             loose.noteChanges(found.keySet(), current.end().millis());
             found.clear();
@@ -210,15 +174,15 @@ public final class Cut {
     }
 
     /** Usually only the partitions of the transaction's own tables are looked at. */
-    private boolean isComplete(Ends.Waiting current) {
+    private boolean isComplete(EndEventQueue.Waiting current) {
         End end = current.end();
         boolean complete = !current.resumed();
         for (Map.Entry<String, Long> count : end.counts().entrySet()) {
-            List<Lane> own = lanesOf(count.getKey());
-            for (Lane lane : own) {
-                drain(lane, end.transaction(), /* takesLoose= */ false);
+            List<PartitionTrack> own = tracks.ofTable(count.getKey());
+            for (PartitionTrack track : own) {
+                drain(track, end.transaction(), /* takesLoose= */ false);
             }
-            complete &= own.isEmpty() ? leftOut.contains(count.getKey()) : lack(end, count.getKey()) == 0;
+            complete &= own.isEmpty() ? tracks.isLeftOut(count.getKey()) : missing(end, count.getKey()) == 0;
         }
         if (complete) {
             return true;
@@ -228,20 +192,20 @@ public final class Cut {
     }
 
     /** Decides on a transaction whose counts are not enough, once every partition has been looked at. */
-    private boolean closesAnyway(Ends.Waiting current) {
+    private boolean closesAnyway(EndEventQueue.Waiting current) {
         End end = current.end();
         List<String> unknown = new ArrayList<>();
         List<String> lacking = new ArrayList<>();
         for (String table : end.counts().keySet()) {
-            if (lanesOf(table).isEmpty() && !leftOut.contains(table)) {
+            if (tracks.ofTable(table).isEmpty() && !tracks.isLeftOut(table)) {
                 unknown.add(table);
-            } else if (!lanesOf(table).isEmpty() && lack(end, table) > 0) {
+            } else if (!tracks.ofTable(table).isEmpty() && missing(end, table) > 0) {
                 lacking.add(table);
             }
         }
         for (String table : lacking) {
             // A partition is in commit order, so one that shows a later change has no more of this transaction.
-            if (lanesOf(table).stream().anyMatch(lane -> lane.waiting.isEmpty())
+            if (tracks.ofTable(table).stream().anyMatch(track -> track.waiting.isEmpty())
                     && end.offset() >= waivedBelow
                     && !isExplained(end, table)) {
                 return false;
@@ -249,140 +213,125 @@ public final class Cut {
         }
         // What is lacking may also be in a partition that has just been added, which only a later look at Kafka shows.
         if (current.resumed() || !unknown.isEmpty() || !lacking.isEmpty()) {
-            ends.horizon.doubt(end.offset());
+            ends.endOffsets.awaitWhatWasSentWith(end.offset());
             awaitsSettling = !isSettled();
             if (awaitsSettling) {
                 return false;
             }
         }
-        leftOut.addAll(unknown);
+        tracks.leaveOut(unknown);
         for (String table : lacking) {
-            long lack = lack(end, table);
+            long missing = missing(end, table);
             if (!isExplained(end, table)) {
-                flaws.merge(new Flaw(Flaw.Kind.MISSING, table), lack, Long::sum);
+                flaws.merge(new Flaw(Flaw.Kind.MISSING, table), missing, Long::sum);
             }
-            for (Lane lane : lanesOf(table)) {
-                long spent = Math.min(lack, lane.unreadable);
-                lane.unreadable -= spent;
-                lack -= spent;
+            for (PartitionTrack track : tracks.ofTable(table)) {
+                long spent = Math.min(missing, track.unreadable);
+                track.unreadable -= spent;
+                missing -= spent;
             }
             loose.awaitTime(end.millis() + 1);
-            loosen();
+            markNotWhole();
         }
         return true;
     }
 
-    private long lack(End end, String table) {
+    private long missing(End end, String table) {
         return Math.max(0, end.counts().getOrDefault(table, 0L) - found.getOrDefault(table, 0L));
     }
 
     /** Whether the changes that a table lacks may have expired, or be among its unreadable messages. The job reports both. */
     private boolean isExplained(End end, String table) {
-        List<Lane> own = lanesOf(table);
-        return (end.offset() < expiredBelow && own.stream().anyMatch(lane -> lane.blind))
-                || lack(end, table)
-                        <= own.stream().mapToLong(lane -> lane.unreadable).sum();
-    }
-
-    /** A table's partitions are those of the topics that it has been seen in, or else that are named after it. */
-    private List<Lane> lanesOf(String table) {
-        List<Lane> own = lanesOfTables.get(table);
-        if (own == null) {
-            Set<String> seenIn = topicsOfTables.getOrDefault(table, Set.of());
-            boolean filteredOut = seenIn.isEmpty() && topicsOfTables.containsKey(table);
-            String suffix = "." + table.replaceAll("[^A-Za-z0-9._-]", "_");
-            own = lanes.values().stream()
-                    .filter(lane -> seenIn.contains(lane.partition.topic())
-                            || (!filteredOut && lane.partition.topic().endsWith(suffix)))
-                    .toList();
-            lanesOfTables.put(table, own);
-        }
-        return own;
+        List<PartitionTrack> own = tracks.ofTable(table);
+        return (end.offset() < expiredBelow && own.stream().anyMatch(track -> track.blind))
+                || missing(end, table)
+                        <= own.stream().mapToLong(track -> track.unreadable).sum();
     }
 
     private void drainAll() {
-        Ends.Waiting current = ends.current();
-        for (Lane lane : lanes.values()) {
-            drain(lane, current == null ? null : current.end().transaction(), /* takesLoose= */ true);
+        EndEventQueue.Waiting current = ends.current();
+        for (PartitionTrack track : tracks.all()) {
+            drain(track, current == null ? null : current.end().transaction(), /* takesLoose= */ true);
         }
     }
 
-    /** Takes a lane's messages up to the first that may be later than the current transaction. */
-    private void drain(Lane lane, @Nullable Transaction current, boolean takesLoose) {
-        for (Stamp stamp; (stamp = lane.waiting.peek()) != null; lane.waiting.remove()) {
+    /** Takes a track's messages up to the first that may be later than the current transaction. */
+    private void drain(PartitionTrack track, @Nullable Transaction current, boolean takesLoose) {
+        for (Stamp stamp; (stamp = track.waiting.peek()) != null; track.waiting.remove()) {
             if (stamp.kind() != Stamp.Kind.COUNTED) {
-                if (stamp.isLoose() && (!takesLoose || lane.inCurrent)) {
+                if (stamp.isLoose() && (!takesLoose || track.inCurrent)) {
                     return;
                 }
-                takeUncounted(lane, stamp);
+                takeUncounted(track, stamp);
             } else if (current != null && current.isSame(stamp.transaction())) {
-                if (isNew(lane, stamp, current)) {
+                if (isNew(track, stamp, current)) {
                     found.merge(stamp.table(), 1L, Long::sum);
                 }
-                if (!lane.inCurrent) {
-                    lane.inCurrent = true;
-                    touched.add(lane);
+                if (!track.inCurrent) {
+                    track.inCurrent = true;
+                    touched.add(track);
                 }
-            } else if (!lane.hasReached(stamp.transaction()) && !ends.isPast(stamp)) {
+            } else if (!track.hasReached(stamp.transaction()) && !ends.isPast(stamp)) {
                 return;
-            } else if (isNew(lane, stamp, null)) {
+            } else if (isNew(track, stamp, null)) {
                 if (whole) {
                     flaws.merge(new Flaw(Flaw.Kind.LATE, stamp.table()), 1L, Long::sum);
                 }
-                lane.horizon.doubt(stamp.offset());
-                loosen();
+                track.endOffsets.awaitWhatWasSentWith(stamp.offset());
+                markNotWhole();
             }
-            if (!lane.inCurrent) {
-                moved |= lane.secure();
+            if (!track.inCurrent) {
+                moved |= track.moveCutHere();
             }
         }
     }
 
-    private boolean isNew(Lane lane, Stamp stamp, @Nullable Transaction current) {
-        boolean wasRewound = lane.isRewound();
-        boolean isNew = lane.take(stamp, current);
+    private boolean isNew(PartitionTrack track, Stamp stamp, @Nullable Transaction current) {
+        boolean wasRewound = track.isRewound();
+        boolean isNew = track.take(stamp, current);
         if (isNew && wasRewound) {
             flaws.merge(new Flaw(Flaw.Kind.PARTLY_REPEATED, stamp.table()), 1L, Long::sum);
         }
         return isNew;
     }
 
-    private void takeUncounted(Lane lane, Stamp stamp) {
+    private void takeUncounted(PartitionTrack track, Stamp stamp) {
         if (stamp.isLoose()) {
             // A new snapshot makes up for repeats that were cut short. An older change is one of the repeats.
             if (!ends.hasClosedSince(stamp.millis() + 1)) {
-                lane.endRepeats();
+                track.endRepeats();
             }
-            lane.horizon.doubt(stamp.offset());
+            track.endOffsets.awaitWhatWasSentWith(stamp.offset());
             loose.add(stamp);
             if (lateness.take(stamp)) {
                 flaws.merge(new Flaw(Flaw.Kind.LATE, stamp.table()), 1L, Long::sum);
                 // Its snapshot has ended already, so no last row will follow.
                 loose.finish(stamp.millis());
             }
-            loosen();
+            markNotWhole();
         }
-        lane.pass(stamp);
+        track.pass(stamp);
     }
 
-    private void loosen() {
+    private void markNotWhole() {
         moved |= whole;
         whole = false;
     }
 
     private boolean isSettled() {
-        for (Lane lane : lanes.values()) {
-            if (!lane.horizon.isRecent() || (lane.waiting.isEmpty() && !lane.horizon.isReachedAt(lane.next))) {
+        for (PartitionTrack track : tracks.all()) {
+            if (!track.endOffsets.isRecent()
+                    || (track.waiting.isEmpty() && !track.endOffsets.isReachedAt(track.next))) {
                 return false;
             }
         }
-        return ends.horizon.isRecent();
+        return ends.endOffsets.isRecent();
     }
 
     /** The offset below which each partition belongs to the cut. */
-    public Map<Partition, Long> offsets() {
-        Map<Partition, Long> offsets = new HashMap<>();
-        lanes.forEach((partition, lane) -> offsets.put(partition, lane.safe));
+    public Map<KafkaPartition, Long> offsets() {
+        Map<KafkaPartition, Long> offsets = new HashMap<>();
+        tracks.all().forEach(track -> offsets.put(track.partition, track.safe));
         return offsets;
     }
 
@@ -397,8 +346,8 @@ public final class Cut {
     }
 
     /** How many stamps of a partition wait for later transactions. */
-    public int backlog(Partition partition) {
-        return requireNonNull(lanes.get(partition)).waiting.size();
+    public int backlog(KafkaPartition partition) {
+        return tracks.of(partition).waiting.size();
     }
 
     /** How many END events wait. */
@@ -415,21 +364,21 @@ public final class Cut {
 
     /** What holds back some of the messages that have been added. Null if nothing does, or only {@link #noteEnds}. */
     public @Nullable Wait waitsFor() {
-        Ends.Waiting current = ends.current();
+        EndEventQueue.Waiting current = ends.current();
         if (current != null) {
             End end = current.end();
             return end.counts().entrySet().stream()
-                    .filter(count -> !lanesOf(count.getKey()).isEmpty() && lack(end, count.getKey()) > 0)
+                    .filter(count -> !tracks.ofTable(count.getKey()).isEmpty() && missing(end, count.getKey()) > 0)
                     .map(count -> new Wait.ForChanges(
                             end.name(), count.getKey(), found.getOrDefault(count.getKey(), 0L), count.getValue()))
                     .findFirst()
                     .orElse(null);
         }
-        for (Lane lane : lanes.values()) {
-            if (!lane.waiting.isEmpty()) {
-                return new Wait.ForEnd(lane.partition, lane.waiting.element().offset());
-            } else if (lane.isRewound()) {
-                return new Wait.ForRepeats(lane.partition);
+        for (PartitionTrack track : tracks.all()) {
+            if (!track.waiting.isEmpty()) {
+                return new Wait.ForEnd(track.partition, track.waiting.element().offset());
+            } else if (track.isRewound()) {
+                return new Wait.ForRepeats(track.partition);
             }
         }
         return null;

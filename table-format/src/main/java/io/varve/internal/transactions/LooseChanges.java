@@ -57,13 +57,15 @@ final class LooseChanges {
         }
     }
 
-    boolean arePassedBy(Ends ends) {
+    boolean arePassedBy(EndEventQueue ends) {
         return firstRows.entrySet().stream()
                         .filter(first -> severalRows.contains(first.getKey()))
                         .allMatch(first -> lastRows.getOrDefault(first.getKey(), -1L) >= first.getValue())
                 && (newestMillis < 0
                         || ends.hasClosedSince(newestMillis)
-                        || (finishedMillis >= newestMillis && ends.size() == 0 && ends.horizon.isReachedAt(ends.next)));
+                        || (finishedMillis >= newestMillis
+                                && ends.size() == 0
+                                && ends.endOffsets.isReachedAt(ends.next)));
     }
 
     Json toJson() {

@@ -6,8 +6,8 @@ public sealed interface Wait {
     record ForChanges(String transaction, String table, long found, long counted) implements Wait {}
 
     /** The END event of the change that is next in a partition. */
-    record ForEnd(Partition partition, long offset) implements Wait {}
+    record ForEnd(KafkaPartition partition, long offset) implements Wait {}
 
     /** The rest of the changes that the connector has begun to send again. */
-    record ForRepeats(Partition partition) implements Wait {}
+    record ForRepeats(KafkaPartition partition) implements Wait {}
 }

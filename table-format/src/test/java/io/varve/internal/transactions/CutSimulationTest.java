@@ -33,13 +33,13 @@ class CutSimulationTest {
         private final long seed;
         private final Random random;
         private final SimulatedSource source;
-        private final List<Partition> all;
+        private final List<KafkaPartition> all;
 
         /** How much of each partition has reached Kafka, how much the cut has been given, and how much is committed. */
-        private final Map<Partition, Long> arrived = new HashMap<>();
+        private final Map<KafkaPartition, Long> arrived = new HashMap<>();
 
-        private final Map<Partition, Long> given = new HashMap<>();
-        private final Map<Partition, Long> committed = new HashMap<>();
+        private final Map<KafkaPartition, Long> given = new HashMap<>();
+        private final Map<KafkaPartition, Long> committed = new HashMap<>();
         private final Map<String, Integer> lake = new TreeMap<>();
         private final List<byte[]> notes = new ArrayList<>();
         private Cut cut;
@@ -52,7 +52,7 @@ class CutSimulationTest {
             source = new SimulatedSource(random, 60);
             all = new ArrayList<>(source.partitions);
             all.add(EVENTS);
-            for (Partition partition : all) {
+            for (KafkaPartition partition : all) {
                 // Nothing counts a snapshot's rows, so no cut can tell that some have yet to reach Kafka.
                 arrived.put(
                         partition,
@@ -66,10 +66,10 @@ class CutSimulationTest {
 
         int run() {
             restart();
-            Partition slow = all.get(0);
+            KafkaPartition slow = all.get(0);
             for (int step = 0; step < 600; step++) {
                 slow = random.nextInt(100) == 0 ? all.get(random.nextInt(all.size())) : slow;
-                Partition partition = all.get(random.nextInt(all.size()));
+                KafkaPartition partition = all.get(random.nextInt(all.size()));
                 if (!partition.equals(slow)) {
                     arrive(partition, random.nextInt(partition.equals(EVENTS) ? 12 : 5));
                 }
@@ -86,7 +86,7 @@ class CutSimulationTest {
                     restart();
                 }
             }
-            for (Partition partition : all) {
+            for (KafkaPartition partition : all) {
                 arrive(partition, Integer.MAX_VALUE);
                 give(partition, Integer.MAX_VALUE);
             }
@@ -109,11 +109,11 @@ class CutSimulationTest {
             given.put(EVENTS, cut.openEvents(0));
         }
 
-        private void arrive(Partition partition, int count) {
+        private void arrive(KafkaPartition partition, int count) {
             arrived.put(partition, Math.min(source.kafka.get(partition).size(), arrived.get(partition) + count));
         }
 
-        private void give(Partition partition, int count) {
+        private void give(KafkaPartition partition, int count) {
             long to = Math.min(arrived.get(partition), given.get(partition) + count);
             for (long offset = given.get(partition); offset < to; offset++) {
                 Sent sent = source.kafka.get(partition).get((int) offset);
@@ -141,21 +141,21 @@ class CutSimulationTest {
         }
 
         private void noteEnds() {
-            Map<Partition, Long> ends = new HashMap<>(arrived);
+            Map<KafkaPartition, Long> ends = new HashMap<>(arrived);
             long endOfEvents = ends.remove(EVENTS);
             cut.noteEnds(ends, endOfEvents);
         }
 
         /** Commits topic by topic, as a job does once no table is ahead of the cut. Returns false after a crash. */
         private boolean commit(boolean crash) {
-            Map<Partition, Long> offsets = cut.offsets();
+            Map<KafkaPartition, Long> offsets = cut.offsets();
             if (source.partitions.stream().anyMatch(partition -> offsets.get(partition) < committed.get(partition))) {
                 return true;
             }
             String lastTopic = source.partitions
                     .get(random.nextInt(source.partitions.size()))
                     .topic();
-            for (Partition partition : source.partitions) {
+            for (KafkaPartition partition : source.partitions) {
                 if (crash && partition.topic().compareTo(lastTopic) > 0) {
                     return false;
                 }

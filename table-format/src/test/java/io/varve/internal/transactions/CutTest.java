@@ -12,11 +12,11 @@ import org.junit.jupiter.api.Test;
 
 /** The outcomes of what counts alone cannot settle. Table a has two partitions, and table b has one. */
 class CutTest {
-    private static final Partition A0 = new Partition("db.s.a", 0);
-    private static final Partition A1 = new Partition("db.s.a", 1);
-    private static final Partition B = new Partition("db.s.b", 0);
+    private static final KafkaPartition A0 = new KafkaPartition("db.s.a", 0);
+    private static final KafkaPartition A1 = new KafkaPartition("db.s.a", 1);
+    private static final KafkaPartition B = new KafkaPartition("db.s.b", 0);
 
-    private final Map<Partition, Long> ends = new HashMap<>(Map.of(A0, 0L, A1, 0L, B, 0L));
+    private final Map<KafkaPartition, Long> ends = new HashMap<>(Map.of(A0, 0L, A1, 0L, B, 0L));
     private final Cut cut = new Cut();
     private long events;
 
@@ -61,7 +61,7 @@ class CutTest {
         assertCut(0, 0, 0);
         assertThat(cut.wantsEnds()).isTrue();
 
-        Partition added = new Partition("db.s.a", 2);
+        KafkaPartition added = new KafkaPartition("db.s.a", 2);
         ends.put(added, cut.open(added, 0, events));
         change(added, 1, 2);
         settle();
@@ -141,7 +141,7 @@ class CutTest {
         assertCut(0, 0, 0);
         settle();
         assertCut(0, 0, 1);
-        Partition late = new Partition("db.s.c", 0);
+        KafkaPartition late = new KafkaPartition("db.s.c", 0);
         ends.put(late, cut.open(late, 0, events));
         change(late, 1, 2);
         cut.advance();
@@ -312,14 +312,14 @@ class CutTest {
         return new Transaction("server:", number, number);
     }
 
-    private void change(Partition partition, int number, int order) {
+    private void change(KafkaPartition partition, int number, int order) {
         String table = partition.topic().substring("db.".length());
         add(
                 partition,
                 new Stamp(Stamp.Kind.COUNTED, ends.get(partition), table, number, transaction(number), order, order));
     }
 
-    private void add(Partition partition, Stamp stamp) {
+    private void add(KafkaPartition partition, Stamp stamp) {
         cut.add(partition, stamp);
         ends.put(partition, stamp.offset() + 1);
     }

@@ -12,13 +12,13 @@ import java.util.TreeMap;
  * transaction. A crash loses the last messages of some partitions, and the connector goes back to before the first loss.
  */
 final class SimulatedSource {
-    static final Partition EVENTS = new Partition("db.transaction", 0);
+    static final KafkaPartition EVENTS = new KafkaPartition("db.transaction", 0);
 
     /** A BEGIN has only {@code begin}, an END only {@code end}. A null {@code value} deletes the row. */
-    record Sent(Partition partition, Transaction begin, End end, Stamp stamp, String row, Integer value) {}
+    record Sent(KafkaPartition partition, Transaction begin, End end, Stamp stamp, String row, Integer value) {}
 
-    final Map<Partition, List<Sent>> kafka = new HashMap<>();
-    final List<Partition> partitions = new ArrayList<>();
+    final Map<KafkaPartition, List<Sent>> kafka = new HashMap<>();
+    final List<KafkaPartition> partitions = new ArrayList<>();
     final List<Map<String, Integer>> states = new ArrayList<>();
 
     private final Random random;
@@ -37,8 +37,8 @@ final class SimulatedSource {
         width = 1 + random.nextInt(3);
         for (String topic : shared ? List.of("db.all") : List.of("db.s.a", "db.s.b", "db.s.c")) {
             for (int number = 0; number < width; number++) {
-                partitions.add(new Partition(topic, number));
-                kafka.put(new Partition(topic, number), new ArrayList<>());
+                partitions.add(new KafkaPartition(topic, number));
+                kafka.put(new KafkaPartition(topic, number), new ArrayList<>());
             }
         }
         kafka.put(EVENTS, new ArrayList<>());
@@ -85,7 +85,7 @@ final class SimulatedSource {
     }
 
     private void write(String table, int key, Integer value, Stamp stamp) {
-        Partition partition = new Partition(shared ? "db.all" : "db." + table, key % width);
+        KafkaPartition partition = new KafkaPartition(shared ? "db.all" : "db." + table, key % width);
         String row = table + key;
         apply(rows, row, value);
         stream.add(new Sent(partition, null, null, stamp, row, value));
@@ -104,7 +104,7 @@ final class SimulatedSource {
             int earliest = Math.max(from, streamedFrom);
             int crash = earliest + random.nextInt(stream.size() - earliest);
             int acknowledged = Math.max(earliest, crash - random.nextInt(40));
-            Map<Partition, Integer> lostFrom = new HashMap<>();
+            Map<KafkaPartition, Integer> lostFrom = new HashMap<>();
             for (int i = from; i < crash; i++) {
                 Sent sent = stream.get(i);
                 if (i

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import static java.util.Map.entry;
 import static java.util.Objects.requireNonNullElse;
 
 import io.varve.connectors.internal.decode.avro.Registry;
@@ -8,8 +9,6 @@ import io.varve.connectors.internal.decode.value.Nanos;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
-import io.varve.schema.Partition;
-import io.varve.schema.TableDefinition;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -18,63 +17,46 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How messages are to be read. Settings are text, under the names of their flags, and are checked as they are set.
- *
- * <table>
- *   <caption>The settings</caption>
- *   <tr><td>format<td>a {@link Format}
- *   <tr><td>key<td>{@code a,b}: the key of tables made on first sight, instead of the messages' own
- *   <tr><td>decimals<td>{@code base64} or {@code text}
- *   <tr><td>binary<td>{@code base64}, {@code base64-url-safe} or {@code hex}
- *   <tr><td>schema-changes<td>{@code evolve}, {@code ignore} or {@code fail}
- *   <tr><td>on-truncate<td>{@code apply}, {@code fail} or {@code skip}
- *   <tr><td>on-snapshot<td>{@code keep} or {@code replace}
- *   <tr><td>metadata<td>{@code pos=source.position,at=kafka.timestamp}: columns that every table is to have
- *   <tr><td>full-before-images<td>{@code true} if every update and delete carries the whole earlier row
- *   <tr><td>unavailable-value<td>Debezium's placeholder for an unchanged value
- *   <tr><td>absent-columns<td>{@code null} or {@code keep}: what a column that an update leaves out comes to
- *   <tr><td>nanos<td>{@code fail}, {@code cut} or {@code text}: what digits below a microsecond come to
- *   <tr><td>table-from<td>{@code topic} or {@code source}: what names the table of a Debezium message
- *   <tr><td>include-tables, exclude-tables<td>a regular expression for a table's name, bare or qualified
- *   <tr><td>max-message-size<td>in bytes
- *   <tr><td>registry<td>the schema registry's URL
- *   <tr><td>registry-auth, registry-token and so on<td>the settings of {@link RegistryAccess}; secrets
- *   <tr><td>hash-secret<td>the key of hashed columns; a secret
- * </table>
+ * How messages are to be read. Each setting is text under the name of its flag, which docs/commands.md describes, and is
+ * checked when it is set.
  *
  * @param tables the settings of single tables, of which the first that matches counts
  * @param overriding the settings among {@code values} that also win over a table's own
  */
 public record DecoderSettings(
-        Map<String, String> values, NewTables newTables, List<TableSettings> tables, Set<String> overriding)
+        Map<String, String> values, NewTableLayout newTables, List<TableSettings> tables, Set<String> overriding)
         implements Serializable {
     public static final int DEFAULT_MAX_MESSAGE_BYTES = 64 << 20;
 
     private static final String HASH_SECRET = "hash-secret";
-    private static final Set<String> NAMES = Set.of(
-            "format",
-            "key",
-            "decimals",
-            "binary",
-            "schema-changes",
-            "on-truncate",
-            "on-snapshot",
-            "metadata",
-            "full-before-images",
-            "unavailable-value",
-            "absent-columns",
-            "nanos",
-            "table-from",
-            "include-tables",
-            "exclude-tables",
-            "max-message-size",
-            "registry",
-            HASH_SECRET);
+
+    /** Every setting but those of {@link RegistryAccess}, with the method that reads it and refuses a bad value. */
+    private static final Map<String, Consumer<DecoderSettings>> READERS = new TreeMap<>(Map.ofEntries(
+            entry("format", DecoderSettings::format),
+            entry("key", DecoderSettings::key),
+            entry("decimals", DecoderSettings::decimals),
+            entry("binary", DecoderSettings::binary),
+            entry("schema-changes", DecoderSettings::schemaChanges),
+            entry("on-truncate", DecoderSettings::onTruncate),
+            entry("on-snapshot", DecoderSettings::onSnapshot),
+            entry("metadata", DecoderSettings::metadata),
+            entry("full-before-images", DecoderSettings::fullBeforeImages),
+            entry("unavailable-value", DecoderSettings::unavailableValue),
+            entry("absent-columns", DecoderSettings::absentColumns),
+            entry("nanos", DecoderSettings::nanos),
+            entry("table-from", DecoderSettings::namesTables),
+            entry("include-tables", settings -> settings.pattern("include-tables")),
+            entry("exclude-tables", settings -> settings.pattern("exclude-tables")),
+            entry("max-message-size", DecoderSettings::maxMessageBytes),
+            entry("registry", DecoderSettings::registry),
+            entry(HASH_SECRET, DecoderSettings::hashSecret)));
 
     /** What a decimal string means where no schema says. */
     public enum Decimals {
@@ -125,21 +107,6 @@ public record DecoderSettings(
         SOURCE
     }
 
-    /** The layout of tables that are made on first sight. */
-    public record NewTables(
-            int buckets,
-            List<Partition> partitions,
-            @Nullable String orderBy,
-            Map<String, String> options) implements Serializable {
-        public static final NewTables DEFAULT =
-                new NewTables(TableDefinition.DEFAULT_BUCKETS, List.of(), null, Map.of());
-
-        public NewTables {
-            partitions = List.copyOf(partitions);
-            options = Map.copyOf(options);
-        }
-    }
-
     public DecoderSettings {
         values = Map.copyOf(values);
     }
@@ -149,7 +116,7 @@ public record DecoderSettings(
     }
 
     public static DecoderSettings fromMap(Map<String, String> values) {
-        return new DecoderSettings(values, NewTables.DEFAULT, List.of(), Set.of()).checked();
+        return new DecoderSettings(values, NewTableLayout.DEFAULT, List.of(), Set.of()).checked();
     }
 
     /** Sets one setting; null leaves it as it is, so that an absent flag can be passed straight in. */
@@ -162,7 +129,7 @@ public record DecoderSettings(
         return new DecoderSettings(changed, newTables, tables, overriding).checked();
     }
 
-    public DecoderSettings with(NewTables layout) {
+    public DecoderSettings with(NewTableLayout layout) {
         return new DecoderSettings(values, layout, tables, overriding);
     }
 
@@ -288,7 +255,11 @@ public record DecoderSettings(
     }
 
     public String unavailableValue() {
-        return values.getOrDefault("unavailable-value", "__debezium_unavailable_value");
+        String text = values.getOrDefault("unavailable-value", "__debezium_unavailable_value");
+        if (!text.matches("hex:([0-9a-fA-F]{2})+|(?!hex:).+")) {
+            throw new InvalidInputException("--unavailable-value is some text, or hex: and pairs of hex digits.");
+        }
+        return text;
     }
 
     /** Whether the include and exclude patterns let a source table through. */
@@ -320,35 +291,22 @@ public record DecoderSettings(
 
     @Nullable
     String hashSecret() {
-        return values.get(HASH_SECRET);
+        String secret = values.get(HASH_SECRET);
+        if ("".equals(secret)) {
+            throw new InvalidInputException("--hash-secret is empty, which would let anyone work out a hash.");
+        }
+        return secret;
     }
 
     private DecoderSettings checked() {
-        if ("".equals(hashSecret())) {
-            throw new InvalidInputException("--hash-secret is empty, which would let anyone work out a hash.");
-        }
-        for (String name : values.keySet()) {
-            if (!NAMES.contains(name) && !RegistryAccess.NAMES.contains(name)) {
+        for (String name : new TreeSet<>(values.keySet())) {
+            Consumer<DecoderSettings> reader = READERS.get(name);
+            if (reader != null) {
+                reader.accept(this);
+            } else if (!RegistryAccess.NAMES.contains(name)) {
                 throw new InvalidInputException("`%s` is not a decoder setting. They are: %s."
-                        .formatted(
-                                name, String.join(", ", NAMES.stream().sorted().toList())));
+                        .formatted(name, String.join(", ", READERS.keySet())));
             }
-        }
-        format();
-        decimals();
-        binary();
-        schemaChanges();
-        onTruncate();
-        onSnapshot();
-        absentColumns();
-        nanos();
-        namesTables();
-        metadata();
-        maxMessageBytes();
-        pattern("include-tables");
-        pattern("exclude-tables");
-        if (!unavailableValue().matches("hex:([0-9a-fA-F]{2})+|(?!hex:).+")) {
-            throw new InvalidInputException("--unavailable-value is some text, or hex: and pairs of hex digits.");
         }
         return this;
     }

@@ -73,7 +73,7 @@ record NewTable(TableDefinition definition, TableRules rules, List<Notice> notic
                             + " the table first with `varve create`.",
                     source);
         }
-        DecoderSettings.NewTables job = context.settings.newTables();
+        NewTableLayout job = context.settings.newTables();
         List<Partition> partitions = mode == TableRules.Mode.LOG
                 ? logPartitions(source, own.partitions(), job.partitions())
                 : requireNonNullElse(own.partitions(), job.partitions());

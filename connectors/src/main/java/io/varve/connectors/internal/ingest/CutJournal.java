@@ -7,7 +7,7 @@ import io.varve.connectors.internal.kafka.Extent;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.Log;
 import io.varve.internal.transactions.Cut;
-import io.varve.internal.transactions.Partition;
+import io.varve.internal.transactions.KafkaPartition;
 import io.varve.internal.transactions.Wait;
 import io.varve.internal.warehouse.CutNote;
 import io.varve.internal.warehouse.CutNote.Trouble;
@@ -40,7 +40,7 @@ final class CutJournal {
     private final String name;
 
     /** The furthest offsets that any table has, until the cut has reached them all. */
-    private final Map<Partition, Long> committed = new HashMap<>();
+    private final Map<KafkaPartition, Long> committed = new HashMap<>();
 
     private @Nullable Trouble shown;
     private @Nullable Wait wait;
@@ -75,7 +75,7 @@ final class CutJournal {
         Cut cut = note.cut();
         Extent events = extents.get(new TopicPartition(topic, 0));
         long endOfEvents = events == null ? 0 : events.end();
-        Map<Partition, Long> offsets = cut.offsets();
+        Map<KafkaPartition, Long> offsets = cut.offsets();
         boolean fits = cut.offsetOfEvents() <= endOfEvents
                 && note.topics().entrySet().stream()
                         .allMatch(id -> id.getValue().equals(topicIds.getOrDefault(id.getKey(), id.getValue())))
@@ -100,7 +100,7 @@ final class CutJournal {
                         // The reader reports an offset that Kafka does not have.
                         Extent extent = extents.get(new TopicPartition(read, number));
                         if (extent != null && offset <= extent.end()) {
-                            committed.merge(new Partition(read, number), offset, Math::max);
+                            committed.merge(new KafkaPartition(read, number), offset, Math::max);
                         }
                     });
                 }
@@ -109,7 +109,7 @@ final class CutJournal {
     }
 
     /** Whether no table is ahead of these offsets, as some are after a crash between two commits. */
-    boolean coversTables(Map<Partition, Long> offsets) {
+    boolean coversTables(Map<KafkaPartition, Long> offsets) {
         committed
                 .entrySet()
                 .removeIf(table -> offsets.getOrDefault(table.getKey(), Long.MAX_VALUE) >= table.getValue());

@@ -12,7 +12,7 @@ import io.varve.connectors.internal.kafka.MessageBatch;
 import io.varve.connectors.internal.kafka.Topic;
 import io.varve.error.ConflictException;
 import io.varve.internal.transactions.Cut;
-import io.varve.internal.transactions.Partition;
+import io.varve.internal.transactions.KafkaPartition;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -130,7 +130,7 @@ final class Scout implements AutoCloseable {
             ends.keySet().retainAll(extents.keySet());
             from.assign(extents.keySet());
         }
-        Map<Partition, Long> endOffsets = new HashMap<>();
+        Map<KafkaPartition, Long> endOffsets = new HashMap<>();
         extents.forEach((partition, extent) -> {
             if (!partition.equals(events)) {
                 endOffsets.put(partitionOf(partition), extent.end());
@@ -152,8 +152,8 @@ final class Scout implements AutoCloseable {
         }
     }
 
-    static Partition partitionOf(TopicPartition partition) {
-        return new Partition(partition.topic(), partition.partition());
+    static KafkaPartition partitionOf(TopicPartition partition) {
+        return new KafkaPartition(partition.topic(), partition.partition());
     }
 
     /** Gives the cut some more messages. Returns false if no partition that could help it has any left to read. */
@@ -207,7 +207,7 @@ final class Scout implements AutoCloseable {
     }
 
     private void addStamps(MessageBatch batch) {
-        Partition partition = partitionOf(batch.partition());
+        KafkaPartition partition = partitionOf(batch.partition());
         for (Message message; (message = batch.next()) != null; ) {
             cut.add(partition, reader.stamp(message));
         }

@@ -8,7 +8,7 @@ import io.varve.internal.log.SourceTable;
 import io.varve.internal.memory.Heap;
 import io.varve.internal.storage.DaemonThreads;
 import io.varve.internal.transactions.Cut;
-import io.varve.internal.transactions.Partition;
+import io.varve.internal.transactions.KafkaPartition;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -172,7 +172,7 @@ final class ScoutThread implements AutoCloseable {
 
     /** Null while some table is ahead of the cut. What is wrong up to there was an earlier run's to report. */
     private @Nullable Step step(Cut cut, CutJournal journal) {
-        Map<Partition, Long> reached = cut.offsets();
+        Map<KafkaPartition, Long> reached = cut.offsets();
         Map<TopicPartition, Long> offsets = new HashMap<>();
         Map<TopicPartition, Deque<MessageCache.Piece>> pieces = new HashMap<>();
         reached.forEach((partition, offset) -> {

@@ -59,7 +59,7 @@ class ModesModelTest {
         feed = new ModelledFeed(random, mode, style, hashed, MESSAGES);
         DecoderSettings bare = Lake.settings(
                         style.isCanal() ? Format.CANAL_JSON : Format.DEBEZIUM_JSON, "hash-secret", Entries.SECRET)
-                .with(new DecoderSettings.NewTables(BUCKETS, List.of(), null, Map.of()));
+                .with(new NewTableLayout(BUCKETS, List.of(), null, Map.of()));
         Partition partition = mode == Mode.LOG
                 ? Partition.of(Partition.Transform.DAY, "_time")
                 : Partition.of(Partition.Transform.IDENTITY, "region");

@@ -29,7 +29,7 @@ class SourcePositionTest {
                 folder,
                 Lake.settings(format, settings)
                         .with("metadata", "pos=source.position")
-                        .with(new DecoderSettings.NewTables(1, List.of(), "pos", Map.of())));
+                        .with(new NewTableLayout(1, List.of(), "pos", Map.of())));
     }
 
     private static void send(Lake lake, String op, int id, String value, Integer lastCommit, int lsn) {

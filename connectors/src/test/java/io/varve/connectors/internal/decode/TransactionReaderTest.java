@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.varve.internal.transactions.Cut;
-import io.varve.internal.transactions.Partition;
+import io.varve.internal.transactions.KafkaPartition;
 import io.varve.internal.transactions.Stamp;
 import io.varve.internal.transactions.Transaction;
 import io.varve.internal.transactions.Wait;
@@ -47,17 +47,17 @@ class TransactionReaderTest {
         TransactionReader reader = new TransactionReader(
                 DecoderSettings.fromMap(Map.of("format", "debezium-json", "table-from", tableFrom)));
         Cut cut = new Cut();
-        Map<Partition, List<JsonNode>> rows = new HashMap<>();
+        Map<KafkaPartition, List<JsonNode>> rows = new HashMap<>();
         for (String table : List.of("accounts", "wallets")) {
-            rows.put(new Partition("bank.public." + table, 0), new ArrayList<>());
+            rows.put(new KafkaPartition("bank.public." + table, 0), new ArrayList<>());
         }
         rows.keySet().forEach(partition -> cut.open(partition, 0, 0));
-        Map<Partition, Integer> applied = new HashMap<>();
+        Map<KafkaPartition, Integer> applied = new HashMap<>();
         Map<String, Long> balances = new HashMap<>();
         int cuts = 0;
         long events = 0;
         for (JsonNode line : sent) {
-            Partition partition = new Partition(line.get("topic").asText(), 0);
+            KafkaPartition partition = new KafkaPartition(line.get("topic").asText(), 0);
             byte[] value = line.get("payload").asText().getBytes(UTF_8);
             List<JsonNode> own = rows.get(partition);
             if (own == null) {
@@ -67,7 +67,7 @@ class TransactionReaderTest {
                 cut.add(partition, reader.stamp(message(partition.topic(), own.size(), value)));
                 own.add(JSON.readTree(value).at("/payload/after"));
             }
-            Map<Partition, Long> ends = new HashMap<>();
+            Map<KafkaPartition, Long> ends = new HashMap<>();
             rows.forEach((same, all) -> ends.put(same, (long) all.size()));
             cut.noteEnds(ends, events);
             if (cut.advance() && cut.isWhole()) {
@@ -166,7 +166,7 @@ class TransactionReaderTest {
             TransactionReader reader = new TransactionReader(
                     DecoderSettings.fromMap(Map.of("format", "debezium-avro", "registry", registry.url())));
             Cut cut = new Cut();
-            Partition partition = new Partition("routed", 0);
+            KafkaPartition partition = new KafkaPartition("routed", 0);
             cut.open(partition, 0, 0);
             byte[] counted =
                     avro(registry, change, row.formatted("{\"block\":{\"id\":\"7:5\",\"total_order\":1}}", "c"));

@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A {@link Cut}'s way through one partition.
  *
- * <p>A partition is in commit order, except that a restarted connector goes back and sends changes again. The lane is then
+ * <p>A partition is in commit order, except that a restarted connector goes back and sends changes again. The track is then
  * <em>rewound</em> until the repeats have reached the furthest change that it had. A table that stopped among them would
  * show older rows than before, so {@link #safe} never lies there.
  */
-final class Lane {
+final class PartitionTrack {
     /** A counted change, and how many before it in the partition share its step. */
     private record Place(Transaction transaction, long step, long tie, long order) {
         int compareWithin(Place other) {
@@ -19,9 +19,9 @@ final class Lane {
         }
     }
 
-    final Partition partition;
+    final KafkaPartition partition;
     final ArrayDeque<Stamp> waiting = new ArrayDeque<>();
-    final Horizon horizon = new Horizon();
+    final EndOffsets endOffsets = new EndOffsets();
 
     /** The offset after the last stamp that was added. */
     long next;
@@ -40,17 +40,17 @@ final class Lane {
 
     String lastTable = "";
     private long unreadableSinceChange;
-    private long sound;
+    private long beforeRepeats;
     private boolean rewound;
     private @Nullable Place last;
     private @Nullable Place furthest;
     private @Nullable Place furthestWhenSafe;
 
-    Lane(Partition partition, long offset) {
+    PartitionTrack(KafkaPartition partition, long offset) {
         this.partition = partition;
         next = offset;
         safe = offset;
-        sound = offset;
+        beforeRepeats = offset;
     }
 
     boolean isRewound() {
@@ -98,13 +98,13 @@ final class Lane {
             unreadable++;
             unreadableSinceChange++;
         }
-        sound = rewound ? sound : stamp.offset() + 1;
+        beforeRepeats = rewound ? beforeRepeats : stamp.offset() + 1;
     }
 
     /** Makes all that has been taken part of the cut, but for unfinished repeats. Returns whether that was anything. */
-    boolean secure() {
-        boolean moved = safe != sound;
-        safe = sound;
+    boolean moveCutHere() {
+        boolean moved = safe != beforeRepeats;
+        safe = beforeRepeats;
         furthestWhenSafe = furthest;
         unreadable = Math.min(unreadable, unreadableSinceChange);
         inCurrent = false;
@@ -129,17 +129,18 @@ final class Lane {
                         .put("order", place.order);
     }
 
-    static Lane fromJson(Json json) {
-        Lane lane = new Lane(new Partition(json.text("topic"), json.integer("partition")), json.number("offset"));
-        lane.blind = json.flag("blind");
-        lane.unreadable = json.number("unreadable", 0);
-        lane.unreadableSinceChange = lane.unreadable;
+    static PartitionTrack fromJson(Json json) {
+        PartitionTrack track = new PartitionTrack(
+                new KafkaPartition(json.text("topic"), json.integer("partition")), json.number("offset"));
+        track.blind = json.flag("blind");
+        track.unreadable = json.number("unreadable", 0);
+        track.unreadableSinceChange = track.unreadable;
         if (json.has("log")) {
             Transaction transaction = new Transaction(json.text("log"), json.number("id"), json.number("rank"));
-            lane.last = new Place(transaction, json.number("step"), json.number("tie"), json.number("order"));
-            lane.furthest = lane.last;
-            lane.furthestWhenSafe = lane.last;
+            track.last = new Place(transaction, json.number("step"), json.number("tie"), json.number("order"));
+            track.furthest = track.last;
+            track.furthestWhenSafe = track.last;
         }
-        return lane;
+        return track;
     }
 }

@@ -9,7 +9,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link Cut}'s way through the transaction topic: the END events that wait, each once, in commit order. */
-final class Ends {
+final class EndEventQueue {
     /** MySQL gives some times in whole seconds. */
     private static final long MYSQL_SLACK_MILLIS = 2000;
 
@@ -33,7 +33,7 @@ final class Ends {
         }
     }
 
-    final Horizon horizon = new Horizon();
+    final EndOffsets endOffsets = new EndOffsets();
 
     /** The offset after the last event that was added. */
     long next;
@@ -45,7 +45,7 @@ final class Ends {
     private final Set<Long> begunTwice = new HashSet<>();
     private long safe;
 
-    Ends(long offset) {
+    EndEventQueue(long offset) {
         next = offset;
         safe = offset;
     }
@@ -116,8 +116,8 @@ final class Ends {
                 .put("millis", closed.millis);
     }
 
-    static Ends fromJson(Json json) {
-        Ends ends = new Ends(json.number("offset"));
+    static EndEventQueue fromJson(Json json) {
+        EndEventQueue ends = new EndEventQueue(json.number("offset"));
         for (Reach reach : new Reach[] {ends.added, ends.closed}) {
             reach.ranks.putAll(json.map("ranks", Json::number));
             reach.millis = json.number("millis");

@@ -1,4 +1,4 @@
 package io.varve.internal.transactions;
 
 /** One partition of a Kafka topic. */
-public record Partition(String topic, int number) {}
+public record KafkaPartition(String topic, int number) {}

@@ -26,7 +26,7 @@ import java.util.function.UnaryOperator;
  * Applies one event to one table, in one commit that also changes the table's list of events. So after a crash the event
  * is either applied or still pending, and of two jobs only one applies it.
  */
-final class Application {
+final class EventApplier {
     /** The changes that are read again wait in this much memory. */
     private static final long BUFFER_BYTES = Math.min(64L << 20, Heap.BYTES / 16);
 
@@ -45,7 +45,7 @@ final class Application {
      * @param starts where each partition's messages begin to follow the event
      * @param afterwards what becomes of the table's events
      */
-    Application(
+    EventApplier(
             EventFeed feed,
             Log log,
             String topic,
