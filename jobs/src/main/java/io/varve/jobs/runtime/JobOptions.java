@@ -1,5 +1,6 @@
 package io.varve.jobs.runtime;
 
+import io.varve.internal.memory.Heap;
 import io.varve.jobs.config.ConfigOption;
 import io.varve.jobs.console.Console;
 import io.varve.jobs.console.Invocation;
@@ -20,6 +21,9 @@ public final class JobOptions {
     /** Each subtask has buffers of its own, so a large machine does not get one for each core unasked. */
     private static final int MAX_DEFAULT_PARALLELISM = 4;
 
+    /** Nothing tells of a large message before it arrives, so the heap must have room for one in each reader at once. */
+    private static final long HEAP_PER_SUBTASK = 224 << 20;
+
     @Spec(Spec.Target.MIXEE)
     private CommandSpec spec;
 
@@ -27,7 +31,8 @@ public final class JobOptions {
             names = "--parallelism",
             paramLabel = "N",
             order = 800,
-            description = "Subtasks for each step. Default: the cluster's, or one for each core, up to 4.")
+            description =
+                    "Subtasks for each step. Default: the cluster's, or one for each core, up to 4 as the heap allows.")
     private @Nullable Integer parallelism;
 
     @Option(names = "--flink", paramLabel = "KEY=VALUE", order = 801, description = "Sets a Flink option. Repeatable.")
@@ -57,9 +62,10 @@ public final class JobOptions {
         Configuration all = new Configuration();
         if (!onCluster()) {
             all.addAll(EmbeddedFlink.settings());
+            int most = (int) Math.max(2, Math.min(MAX_DEFAULT_PARALLELISM, Heap.BYTES / HEAP_PER_SUBTASK));
             all.set(
                     CoreOptions.DEFAULT_PARALLELISM,
-                    Math.min(MAX_DEFAULT_PARALLELISM, Runtime.getRuntime().availableProcessors()));
+                    Math.min(most, Runtime.getRuntime().availableProcessors()));
         }
         all.addAll(settings);
         flink.forEach(all::setString);

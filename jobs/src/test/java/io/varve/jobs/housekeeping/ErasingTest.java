@@ -121,7 +121,7 @@ class ErasingTest {
         Cli.run("create", table, "--columns", columns, "--key", "email", "--set", "major-compaction-age=1s");
         send(KIT, 0, KITS_NAME, "1");
         int rows = 1;
-        try (Cli.Running job = Cli.start(ingestion("--checkpoint-interval=100ms"))) {
+        try (Cli.Running job = Cli.start(SharedKafka.ingestion(topic, table, "--checkpoint-interval=100ms"))) {
             Cli.waitUntil("there is a base", () -> Cli.run("files", table).out().contains("/base-"));
             List<String> old = paths();
             try (Cli.Running rewrite = Cli.start("compact", table, "--rewrite")) {
@@ -170,21 +170,7 @@ class ErasingTest {
     }
 
     private void ingest() {
-        Cli.run(ingestion("--on-error=quarantine", "--until-caught-up"));
-    }
-
-    private Object[] ingestion(Object... flags) {
-        return Cli.concat(
-                List.of(
-                        "ingest",
-                        "--brokers",
-                        SharedKafka.address(),
-                        "--topic",
-                        topic,
-                        "--table",
-                        table,
-                        "--format=json"),
-                flags);
+        Cli.run(SharedKafka.ingestion(topic, table, "--on-error=quarantine", "--until-caught-up"));
     }
 
     /** Runs the first block of commands under a heading, and returns what they print. */

@@ -106,19 +106,7 @@ class LargeMessagesTest {
     }
 
     private static void ingest(Path table, Object... flags) {
-        Cli.run(Cli.concat(
-                List.of(
-                        "ingest",
-                        "--brokers",
-                        SharedKafka.address(),
-                        "--topic",
-                        topic,
-                        "--table",
-                        table,
-                        "--format",
-                        "json",
-                        "--until-caught-up"),
-                flags));
+        Cli.run(SharedKafka.ingestion(topic, table, Cli.concat(List.of("--until-caught-up"), flags)));
     }
 
     private static void assertHasLastValues(Path table) {

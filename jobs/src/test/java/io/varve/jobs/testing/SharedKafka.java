@@ -41,6 +41,13 @@ public final class SharedKafka {
         return name;
     }
 
+    /** The command line that ingests a topic of plain JSON into one table. */
+    public static Object[] ingestion(String topic, Object table, Object... flags) {
+        return Cli.concat(
+                List.of("ingest", "--brokers", address(), "--topic", topic, "--table", table, "--format", "json"),
+                flags);
+    }
+
     /** Does what retention would. */
     public static void dropBefore(String topic, int partition, long offset) throws Exception {
         try (Admin admin = BROKER.admin()) {

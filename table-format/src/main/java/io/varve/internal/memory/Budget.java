@@ -41,10 +41,14 @@ public final class Budget {
         int count = (int) Math.min(mostUnits, Math.max(1, bytes / UNIT_BYTES));
         try {
             units.acquire(count);
-        } catch (InterruptedException cancelled) {
-            Thread.currentThread().interrupt();
-            throw new StorageException("The work was cancelled while it waited for memory.", cancelled);
+        } catch (InterruptedException cause) {
+            throw cancelled(cause);
         }
         return () -> units.release(count);
+    }
+
+    static StorageException cancelled(InterruptedException cause) {
+        Thread.currentThread().interrupt();
+        return new StorageException("The work was cancelled while it waited for memory.", cause);
     }
 }

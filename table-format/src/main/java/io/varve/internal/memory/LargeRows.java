@@ -30,10 +30,10 @@ public final class LargeRows {
     /** A page holds some small rows beside a large one, so reading must allow more than ingestion does. */
     private static final int HEAP_PER_PAGE = 8;
 
-    /** The copies of a page or a block that a merge may hold at once. */
-    private static final int COPIES = 6;
+    /** What a lease counts for each byte of a row: the copies that a thread holds at most, and room for a somewhat longer row. */
+    private static final int COPIES = 7;
 
-    private static final ThreadLocal<@Nullable Watch> WATCH = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable RowTurn> WATCHED = new ThreadLocal<>();
 
     private LargeRows() {}
 
@@ -85,9 +85,9 @@ public final class LargeRows {
 
     /** Says that this thread works on so many bytes of rows at once. If it is {@linkplain #watch watched}, it waits for room. */
     public static void hold(long bytes) {
-        Watch watch = bytes > SMALL_BYTES ? WATCH.get() : null;
-        if (watch != null) {
-            watch.widen(bytes);
+        RowTurn turn = bytes > SMALL_BYTES ? WATCHED.get() : null;
+        if (turn != null) {
+            turn.cover(bytes);
         }
     }
 
@@ -101,50 +101,37 @@ public final class LargeRows {
 
     /** Closing the result closes {@code own} too. */
     static Budget.Lease watch(Budget rows, Budget.Lease own) {
-        Watch watch = new Watch(rows, own);
-        WATCH.set(watch);
-        return watch;
-    }
-
-    private static final class Watch implements Budget.Lease {
-        private final Budget rows;
-        private final Budget.Lease own;
-        private Budget.Lease lease = Budget.NOTHING;
-        private long coveredBytes;
-
-        Watch(Budget rows, Budget.Lease own) {
-            this.rows = rows;
-            this.own = own;
-        }
-
-        /** It gives up its lease before it asks for a larger one, or two threads could wait for each other. */
-        void widen(long bytes) {
-            if (bytes > coveredBytes) {
-                lease.close();
-                lease = Budget.NOTHING;
-                coveredBytes = bytes + bytes / 4;
-                lease = rows.lease(COPIES * coveredBytes);
-            }
-            noteSize(bytes);
-        }
-
-        @Override
-        public void close() {
-            WATCH.remove();
-            lease.close();
+        RowTurn turn = new RowTurn(rows);
+        WATCHED.set(turn);
+        return () -> {
+            WATCHED.remove();
+            turn.close();
             own.close();
-        }
+        };
     }
 
-    /** Waits until ingestion has room to decode a message, or to write a row, of this size. It never waits for housekeeping. */
-    public static Budget.Lease toIngest(long bytes) {
-        noteSize(bytes);
-        return Heap.INGESTED_ROWS.lease(COPIES * bytes);
+    /** A turn for a reader to fetch and decode large messages in. It never waits for housekeeping. */
+    public static RowTurn toDecode() {
+        return new RowTurn(Heap.INGESTED_ROWS);
     }
 
-    /** The largest rows need more than their shares, and take it from the write buffers. */
-    private static void noteSize(long bytes) {
-        if (bytes > 2 * ALONE_BYTES) {
+    /** Waits until ingestion has room to write a row of this size. It never waits for housekeeping, nor for a write buffer. */
+    public static Budget.Lease toWrite(long bytes) {
+        squeezeFor(bytes);
+        return lease(Heap.INGESTED_ROWS, bytes);
+    }
+
+    /** The copies of such a row may need more than their budget. It gets all of that, and most of the write buffers' share too. */
+    static boolean isHuge(long bytes) {
+        return bytes > 2 * ALONE_BYTES;
+    }
+
+    static Budget.Lease lease(Budget rows, long bytes) {
+        return rows.lease(isHuge(bytes) ? Long.MAX_VALUE : COPIES * bytes);
+    }
+
+    static void squeezeFor(long bytes) {
+        if (isHuge(bytes)) {
             Heap.WRITE_BUFFERS.squeeze();
         }
     }

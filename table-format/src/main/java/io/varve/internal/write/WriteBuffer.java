@@ -10,6 +10,8 @@ import io.varve.internal.storage.Storage;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
  * The buffer of the writers of any number of tables. When it has reached its own limit, or the JVM's buffers together
@@ -29,6 +31,19 @@ public final class WriteBuffer implements AutoCloseable {
     WriteBuffer(long mostBytes, BufferPool pool) {
         this.mostBytes = mostBytes;
         account = pool.open(this);
+    }
+
+    /**
+     * Until the buffer is closed, a large row that needs its memory calls {@code shrinker}, on any thread. That has the buffer's
+     * own thread call {@link #shrink}, and says when it has.
+     */
+    public void shrinkWith(Supplier<CompletableFuture<?>> shrinker) {
+        account.shrinkWith(shrinker);
+    }
+
+    /** Writes out what the buffer holds above its present limit. */
+    public void shrink() {
+        took(0);
     }
 
     public TableWriter open(Log log) {
@@ -101,5 +116,6 @@ public final class WriteBuffer implements AutoCloseable {
         writers.forEach(writer -> writer.waiting().clear());
         usedBytes = 0;
         settle(0);
+        account.close();
     }
 }

@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.varve.error.VarveException;
 import io.varve.internal.storage.SideBySide;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -46,6 +49,20 @@ class MemoryTest {
                 atLargeRow.decrementAndGet();
             }
         });
+    }
+
+    @Test
+    void turnAtAHugeRowHasTheWholeBudgetAndKeepsItForALongerRow() throws Exception {
+        Budget rows = Budget.of(100 * Heap.BYTES);
+        CompletableFuture<Void> other;
+        try (RowTurn turn = new RowTurn(rows)) {
+            turn.cover(3 * LargeRows.ALONE_BYTES);
+            other = CompletableFuture.runAsync(() -> rows.lease(1).close());
+            assertThatThrownBy(() -> other.get(50, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+            turn.cover(9 * LargeRows.ALONE_BYTES);
+            assertThat(other).isNotDone();
+        }
+        other.get();
     }
 
     @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.ByteSink;
+import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
 import io.varve.internal.memory.BufferPool;
 import io.varve.table.Fixtures;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -56,6 +58,23 @@ class WriteBufferTest {
         other.close();
         writeTwoMegabytes(writer, log);
         assertThat(writer.flush()).hasSize(1);
+    }
+
+    @Test
+    void idleBufferWritesItsChangesOutWhenALargeRowNeedsTheMemory(@TempDir Path folder) {
+        Log log = Fixtures.log(Table.create(folder.toString(), NOTES));
+        BufferPool pool = new BufferPool(6 << 20);
+        WriteBuffer buffer = new WriteBuffer(Long.MAX_VALUE, pool);
+        buffer.shrinkWith(() -> CompletableFuture.runAsync(buffer::shrink));
+        TableWriter writer = buffer.open(log);
+        writeTwoMegabytes(writer, log);
+        assertThat(writer.waiting()).isNotEmpty();
+
+        pool.squeeze();
+        pool.awaitShrunk();
+
+        assertThat(writer.waiting()).isEmpty();
+        assertThat(writer.flush().stream().mapToLong(DataFile::rows).sum()).isEqualTo(2100);
     }
 
     private static void writeTwoMegabytes(TableWriter writer, Log log) {

@@ -130,6 +130,10 @@ public final class Decoder<D extends Destination> {
                 return;
             }
             throw new BadMessageException(bad, out.isPrivate());
+        } finally {
+            if (message.bytes() > LargeRows.LARGE_BYTES) {
+                release();
+            }
         }
     }
 

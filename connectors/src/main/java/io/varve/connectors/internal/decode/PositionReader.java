@@ -41,13 +41,14 @@ public final class PositionReader {
             registry.useTopic(message.topic());
         }
         try {
-            input.clear();
             root.clear();
             reader.read(message.value, root);
             fields.read();
             return Optional.of(fields.position());
         } catch (Unreadable none) {
             return Optional.empty();
+        } finally {
+            input.clear();
         }
     }
 }

@@ -41,7 +41,6 @@ public final class SourceEventReader {
     public SourceEvent read(Message message) {
         Source<Destination> source = null;
         try {
-            decoder.context().input.clear();
             decoder.context().requireSize(message);
             source = decoder.sourceOf(message);
             if (source != null && source.isIncluded()) {
@@ -49,6 +48,8 @@ public final class SourceEventReader {
             }
         } catch (Unreadable bad) {
             // The job's own decoder has reported it, or will.
+        } finally {
+            decoder.release();
         }
         return other(message, source == null ? NO_SOURCE : source.name());
     }
@@ -75,6 +76,8 @@ public final class SourceEventReader {
         if (format == Format.MAXWELL_JSON) {
             made = (made < LEAST_MILLIS ? made : made / 1000) * 1000;
         }
+        // The reader of positions makes a copy of its own, and the message may be a large one.
+        decoder.release();
         // The rows of Maxwell's bootstrap are given the lowest position, though a truncate may precede them.
         String position = positions
                 .read(message)

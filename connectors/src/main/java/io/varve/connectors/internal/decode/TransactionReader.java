@@ -65,6 +65,9 @@ public final class TransactionReader {
         } catch (Unreadable bad) {
             // The job's decoder reports it.
             return Stamp.of(Stamp.Kind.UNREADABLE, message.offset(), "", 0);
+        } finally {
+            // The copy of a large message must go before the reader's turn at it ends.
+            input.clear();
         }
         return stamp;
     }
@@ -90,6 +93,8 @@ public final class TransactionReader {
             return null;
         } catch (Unreadable bad) {
             return bad.getMessage();
+        } finally {
+            input.clear();
         }
     }
 
@@ -107,7 +112,6 @@ public final class TransactionReader {
             message.takeSchemaIds();
             registry.useTopic(message.topic());
         }
-        input.clear();
         reader.read(message.value, root);
         return root.hasValue();
     }

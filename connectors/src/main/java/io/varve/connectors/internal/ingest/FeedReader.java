@@ -117,7 +117,7 @@ final class FeedReader extends StatelessSource.Reader<Parcel> {
         if (round == null) {
             return nothingMoreComes ? InputStatus.END_OF_INPUT : InputStatus.NOTHING_AVAILABLE;
         }
-        round.forEach(output::collect);
+        round.forEach(parcel -> parcel.send(output::collect));
         count(-bytes(round));
         if (round.get(round.size() - 1) instanceof Parcel.Reached reached) {
             midway = reached.consistency().equals(Consistency.PENDING);

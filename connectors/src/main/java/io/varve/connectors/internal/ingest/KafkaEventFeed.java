@@ -111,6 +111,7 @@ final class KafkaEventFeed implements EventFeed, AutoCloseable {
             for (int i = 0; i < changes.count(); i++) {
                 writer.write(changes.schemaId(), changes.array(), changes.offset(i), changes.length(i));
             }
+            changes.dropChanges();
             return true;
         });
         return bad[0] + decoder.count(Counter.UNAVAILABLE_VALUES);
@@ -118,7 +119,7 @@ final class KafkaEventFeed implements EventFeed, AutoCloseable {
 
     private void read(TopicPartition partition, long from, long to, Predicate<Message> visitor) {
         if (fetcher == null) {
-            fetcher = new Fetcher(ingestion.kafka().with(Map.of("fetch.max.wait.ms", FETCH_WAIT_MILLIS)));
+            fetcher = new Fetcher(ingestion.kafka().with(Map.of("fetch.max.wait.ms", FETCH_WAIT_MILLIS)), 1);
         }
         fetcher.assign(Set.of(partition));
         fetcher.read(partition, from, to);
@@ -127,6 +128,8 @@ final class KafkaEventFeed implements EventFeed, AutoCloseable {
         } catch (Fetcher.OffsetGone gone) {
             // The next try sees what Kafka has left, and says what that means for the table.
             throw new ConflictException(String.valueOf(gone.getMessage()));
+        } finally {
+            fetcher.release();
         }
     }
 

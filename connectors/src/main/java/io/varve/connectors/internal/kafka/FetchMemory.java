@@ -1,8 +1,8 @@
 package io.varve.connectors.internal.kafka;
 
-import io.varve.internal.memory.Budget;
 import io.varve.internal.memory.Heap;
 import io.varve.internal.memory.LargeRows;
+import io.varve.internal.memory.RowTurn;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -27,8 +27,7 @@ final class FetchMemory implements AutoCloseable {
 
     private final boolean takesTurns;
     private final long fetchBytes;
-    private Budget.Lease turn = Budget.NOTHING;
-    private long turnBytes;
+    private final RowTurn turn = LargeRows.toDecode();
     private long expectedBytes;
     private int smallMessages;
     private long waryUntilNanos;
@@ -52,7 +51,7 @@ final class FetchMemory implements AutoCloseable {
         endTurn();
         boolean wary = expectedBytes > 0 && smallMessages < WARY_MESSAGES && System.nanoTime() - waryUntilNanos < 0;
         if (wary) {
-            awaitTurn(expectedBytes);
+            turn.cover(expectedBytes);
         }
         return wary;
     }
@@ -68,22 +67,12 @@ final class FetchMemory implements AutoCloseable {
             expectedBytes = bytes;
             smallMessages = 0;
             waryUntilNanos = System.nanoTime() + WARY_TIME.toNanos();
-            if (bytes > turnBytes + turnBytes / 2) {
-                endTurn();
-                awaitTurn(bytes);
-            }
+            turn.cover(bytes);
         }
-    }
-
-    private void awaitTurn(long bytes) {
-        turn = LargeRows.toIngest(bytes);
-        turnBytes = bytes;
     }
 
     void endTurn() {
         turn.close();
-        turn = Budget.NOTHING;
-        turnBytes = 0;
     }
 
     @Override

@@ -44,8 +44,9 @@ final class PackOperator<T> extends AbstractStreamOperator<Parcel>
     @Override
     public void processElement(StreamRecord<T> element) {
         try {
-            encoder.encode(element.getValue(), change.clear());
+            encoder.encode(element.getValue(), change);
             table.add(schemaId, change.array(), 0, change.size());
+            change.clear();
         } catch (VarveException failure) {
             throw TaskFailures.classify(failure);
         }
@@ -65,6 +66,6 @@ final class PackOperator<T> extends AbstractStreamOperator<Parcel>
     }
 
     private void flush() {
-        packer.flush(parcel -> output.collect(new StreamRecord<>(parcel)));
+        packer.flush(parcel -> parcel.send(sent -> output.collect(new StreamRecord<>(sent))));
     }
 }

@@ -16,9 +16,6 @@ public final class Packer {
     /** Large enough to make the cost of a record, and of the receipts that go with each flush, vanish. */
     private static final int FULL_BYTES = 1 << 20;
 
-    /** No collector treats an array of this size as a huge object. */
-    static final int PIECE_BYTES = 256 << 10;
-
     /** A change that is longer than this travels in pieces. */
     private static final int MOST_WHOLE_BYTES = 2 << 20;
 
@@ -78,7 +75,7 @@ public final class Packer {
             }
             if (out == null) {
                 if (length > MOST_WHOLE_BYTES) {
-                    addPieces(slot, schemaId, change, offset, length);
+                    addLarge(slot, schemaId, change, offset, length);
                     return;
                 }
                 out = new ByteSink(capacity);
@@ -93,11 +90,10 @@ public final class Packer {
             bytes += length;
         }
 
-        private void addPieces(int slot, int schemaId, byte[] change, int offset, int length) {
-            for (int at = 0; at < length; at += PIECE_BYTES) {
-                byte[] piece = Arrays.copyOfRange(change, offset + at, offset + Math.min(length, at + PIECE_BYTES));
-                closed.add(new Parcel.Piece(slot, location, sender, schemaId, length, piece));
-            }
+        private void addLarge(int slot, int schemaId, byte[] change, int offset, int length) {
+            RowFile file = new RowFile();
+            file.append(change, offset, length);
+            closed.add(new Parcel.Spooled(slot, location, sender, schemaId, file));
             bytes += length;
         }
 

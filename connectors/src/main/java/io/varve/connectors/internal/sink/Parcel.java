@@ -4,6 +4,7 @@ import io.varve.internal.delta.Reject;
 import io.varve.internal.warehouse.Consistency;
 import io.varve.internal.warehouse.TableWrite;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** What travels to the writers. A parcel is never changed once it is sent. */
 public sealed interface Parcel {
@@ -12,14 +13,34 @@ public sealed interface Parcel {
 
     /** The bytes of changes that it holds. */
     default int size() {
-        return this instanceof Rows rows ? rows.length() : this instanceof Piece piece ? piece.bytes().length : 0;
+        return this instanceof Rows rows
+                ? rows.length()
+                : this instanceof Spooled large ? large.file().size() : 0;
+    }
+
+    /** Gives it to Flink. Call this once. */
+    default void send(Consumer<Parcel> out) {
+        out.accept(this);
     }
 
     /** Changes of one table. The first {@code length} bytes hold, for each, its schema id, its length and itself. */
     record Rows(int slot, String table, byte[] bytes, int length) implements Parcel {}
 
+    /** A change that is too large for one parcel, and waits outside the heap. It is sent as pieces. */
+    record Spooled(int slot, String table, long sender, int schemaId, RowFile file) implements Parcel {
+        @Override
+        public void send(Consumer<Parcel> out) {
+            try (file) {
+                for (int at = 0; at < file.size(); at += RowFile.PIECE_BYTES) {
+                    byte[] piece = file.read(at, Math.min(RowFile.PIECE_BYTES, file.size() - at));
+                    out.accept(new Piece(slot, table, sender, schemaId, file.size(), piece));
+                }
+            }
+        }
+    }
+
     /**
-     * Part of a change that is too large for one parcel: Flink keeps, for each sender, a buffer as large as its largest record.
+     * Part of a {@link Spooled} change. That is not sent whole, since Flink keeps, for each sender, a buffer as large as its largest record.
      * The pieces of one sender's change follow each other, with no barrier between them.
      */
     @SuppressWarnings("ArrayRecordComponent")

@@ -65,7 +65,8 @@ public final class ParcelSink
 
     @Override
     public SinkWriter<Parcel> createWriter(WriterInitContext context) {
-        return new ParcelWriter(MAX_BUFFER_BYTES, OpenLogs.sharedBy(jobId), contract::explain);
+        return new ParcelWriter(MAX_BUFFER_BYTES, OpenLogs.sharedBy(jobId), contract::explain)
+                .shrinkingOn(context.getMailboxExecutor());
     }
 
     @Override

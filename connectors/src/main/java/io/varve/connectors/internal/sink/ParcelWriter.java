@@ -11,13 +11,15 @@ import io.varve.internal.warehouse.Consistency;
 import io.varve.internal.warehouse.TableWrite;
 import io.varve.internal.write.TableWriter;
 import io.varve.internal.write.WriteBuffer;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.UnaryOperator;
+import org.apache.flink.api.common.operators.MailboxExecutor;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +47,30 @@ final class ParcelWriter implements CommittingSinkWriter<Parcel, Layer> {
         this.logs = logs;
         this.explain = explain;
         buffer = new WriteBuffer(bufferBytes);
+    }
+
+    /** Gives memory to a large row as soon as one asks, even if no parcel comes meanwhile. */
+    ParcelWriter shrinkingOn(MailboxExecutor taskThread) {
+        buffer.shrinkWith(() -> {
+            CompletableFuture<Void> shrunk = new CompletableFuture<>();
+            try {
+                taskThread.execute(() -> shrink(shrunk), "Shrink the write buffer");
+            } catch (RejectedExecutionException taskHasEnded) {
+                shrunk.complete(null);
+            }
+            return shrunk;
+        });
+        return this;
+    }
+
+    private void shrink(CompletableFuture<Void> done) {
+        try {
+            buffer.shrink();
+        } catch (RuntimeException | OutOfMemoryError | LinkageError failure) {
+            throw TaskFailures.classify(explain.apply(failure));
+        } finally {
+            done.complete(null);
+        }
     }
 
     @Override
@@ -136,7 +162,7 @@ final class ParcelWriter implements CommittingSinkWriter<Parcel, Layer> {
 
     /** Files that were written and never committed are orphans, for expiry to take. */
     @Override
-    public void close() throws IOException {
+    public void close() {
         buffer.close();
         pieces.close();
     }
