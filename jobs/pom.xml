@@ -472,6 +472,8 @@
                       <include>org.apache.hadoop:*</include>
                       <include>org.apache.kafka:kafka-clients</include>
                       <include>org.apache.parquet:parquet-format-structures</include>
+                      <!-- Kafka's client loads this for an OAuth login, though only the broker declares it. -->
+                      <include>org.bitbucket.b_c:jose4j</include>
                       <include>org.eclipse.jetty:*</include>
                       <include>org.reactivestreams:*</include>
                       <include>org.snakeyaml:*</include>
@@ -561,6 +563,10 @@
                     <relocation>
                       <pattern>org.eclipse.jetty</pattern>
                       <shadedPattern>io.varve.shaded.org.eclipse.jetty</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>org.jose4j</pattern>
+                      <shadedPattern>io.varve.shaded.org.jose4j</shadedPattern>
                     </relocation>
                     <relocation>
                       <pattern>org.snakeyaml.engine</pattern>

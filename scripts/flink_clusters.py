@@ -3,7 +3,7 @@
 
 On each it runs `ingest` as an application cluster that starts while Kafka is silent, takes a savepoint and is cancelled.
 The next distribution goes on with the table, and from that savepoint unless it is older. Then come an application that
-fails, and `sql`, `compact` and `publish` on a session cluster. Everything listens on loopback.
+fails, and `sql`, `compact` and `publish` on a session cluster, the last with an OAuth login. Everything listens on loopback.
 
 It needs a built checkout and kcat.
 """
@@ -11,6 +11,7 @@ It needs a built checkout and kcat.
 from __future__ import annotations
 
 import argparse
+import base64
 import contextlib
 import json
 import os
@@ -24,8 +25,8 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from kill_taskmanagers import TOPIC, Feed
-from local_cluster import ROOT, Processes, configure_flink, start_kafka
-from local_servers import HTTP, wait_until
+from local_cluster import OAUTH, ROOT, Processes, configure_flink, start_kafka
+from local_servers import HTTP, free_ports, wait_until
 
 JAR = ROOT / "jobs" / "target" / "varve-flink.jar"
 COLUMNS = ["--columns", "id BIGINT NOT NULL, serial BIGINT, note STRING", "--key", "id"]
@@ -35,6 +36,21 @@ def require(holds: object, what: str) -> None:
     if not holds:
         raise SystemExit(f"wrong: {what}")
     print(f"  {what}", flush=True)
+
+
+def write_oauth_login(processes: Processes) -> Path:
+    """Writes a token, lets Flink's JVMs read it, and returns a --config file that logs in with it."""
+    token = processes.folder / "token"
+    parts = ['{"alg":"none"}', '{"sub":"varve","exp":4102444800}', "unsigned"]
+    token.write_text(".".join(base64.urlsafe_b64encode(part.encode()).decode().rstrip("=") for part in parts))
+    processes.environment["JVM_ARGS"] = f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={token.as_uri()}"
+    login = processes.folder / "login.yaml"
+    login.write_text(json.dumps({"kafka": {
+        "security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "OAUTHBEARER",
+        "sasl.jaas.config": f"{OAUTH}.OAuthBearerLoginModule required;",
+        "sasl.login.callback.handler.class": f"{OAUTH}.OAuthBearerLoginCallbackHandler",
+        "sasl.oauthbearer.token.endpoint.url": token.as_uri()}}))
+    return login
 
 
 class Cluster:
@@ -73,7 +89,9 @@ class Trial:
 
     def __init__(self, processes: Processes) -> None:
         self.processes = processes
-        brokers, self.broker = start_kafka(processes)
+        self.oauth_address = f"127.0.0.1:{free_ports(1)[0]}"
+        self.login = write_oauth_login(processes)
+        brokers, self.broker = start_kafka(processes, self.oauth_address)
         self.feed = Feed(brokers, seed=1)
         self.feed.send_batch()
         self.lake = processes.folder / "lake"
@@ -147,9 +165,10 @@ class Trial:
             require(f'{{"n":{len(self.feed.rows)}}}' in output, "SQL writes a table and counts its rows")
             cluster.run("compact", self.lake / name, "--major")
             require(self.has_right_rows(self.lake / name), "that table is right after a compaction")
-            cluster.run("publish", self.lake / name, "--brokers", self.feed.brokers, "--topic", name, "--until-caught-up")
+            cluster.run("publish", self.lake / name, "--brokers", self.oauth_address, "--config", self.login,
+                        "--topic", name, "--until-caught-up")
             published = subprocess.check_output(["kcat", "-C", "-e", "-q", "-b", self.feed.brokers, "-t", name])
-            require(len(published.splitlines()) == len(self.feed.rows), "each of its rows is published")
+            require(len(published.splitlines()) == len(self.feed.rows), "each of its rows is published, after an OAuth login")
 
 
 def version(home: Path) -> tuple[int, ...]:

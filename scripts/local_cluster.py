@@ -14,6 +14,12 @@ from local_servers import free_ports, wait_until
 ROOT = Path(__file__).resolve().parent.parent
 PARTITIONS = 3
 OPENED = ("lang", "lang.reflect", "io", "net", "nio", "time", "util", "util.concurrent", "util.concurrent.atomic")
+OAUTH = "org.apache.kafka.common.security.oauthbearer"
+OAUTH_LISTENER = [
+    "sasl.enabled.mechanisms=OAUTHBEARER", f"sasl.oauthbearer.jwt.validator.class={OAUTH}.ClientJwtValidator",
+    f"listener.name.sasl_plaintext.oauthbearer.sasl.jaas.config={OAUTH}.OAuthBearerLoginModule required;",
+    "listener.name.sasl_plaintext.oauthbearer.sasl.server.callback.handler.class="
+    f"{OAUTH}.OAuthBearerValidatorCallbackHandler"]
 
 
 class Processes(contextlib.ExitStack):
@@ -37,17 +43,18 @@ class Processes(contextlib.ExitStack):
         return [json.loads(line) for line in output.splitlines()]
 
 
-def start_kafka(processes: Processes) -> tuple[str, subprocess.Popen[bytes]]:
-    """Returns the broker's address and its process."""
+def start_kafka(processes: Processes, oauth_address: str = "") -> tuple[str, subprocess.Popen[bytes]]:
+    """Returns the broker's address and its process. At `oauth_address` it also takes any well-formed OAuth token."""
     address, controller = (f"127.0.0.1:{port}" for port in free_ports(2))
+    listeners = f"PLAINTEXT://{address}" + (f",SASL_PLAINTEXT://{oauth_address}" if oauth_address else "")
     settings = processes.folder / "kafka.properties"
     settings.write_text("\n".join([
         "process.roles=broker,controller", "node.id=1", f"controller.quorum.voters=1@{controller}",
-        f"listeners=PLAINTEXT://{address},CONTROLLER://{controller}", "controller.listener.names=CONTROLLER",
-        f"advertised.listeners=PLAINTEXT://{address}", f"log.dirs={processes.folder / 'kafka'}",
+        f"listeners={listeners},CONTROLLER://{controller}", "controller.listener.names=CONTROLLER",
+        f"advertised.listeners={listeners}", f"log.dirs={processes.folder / 'kafka'}",
         f"num.partitions={PARTITIONS}", "offsets.topic.replication.factor=1", "offsets.topic.num.partitions=1",
         "transaction.state.log.replication.factor=1", "transaction.state.log.min.isr=1",
-        "transaction.state.log.num.partitions=1"]))
+        "transaction.state.log.num.partitions=1", *(OAUTH_LISTENER if oauth_address else [])]))
     java = ["java", "-Xmx1g", "-cp", f"{ROOT}/jobs/target/lib/*"]
     if processes.start("kafka", [*java, "kafka.tools.StorageTool", "format", "-t", "a2lsbC10YXNrbWFuYWdlcg",
                                  "-c", settings]).wait():
