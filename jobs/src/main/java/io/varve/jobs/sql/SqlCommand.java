@@ -116,6 +116,9 @@ public final class SqlCommand extends VarveCommand {
         if (job.onCluster()) {
             return settings;
         }
+        // A file reader that has failed waits this many milliseconds, by default 30 seconds, before it reports the
+        // cause.
+        settings.setString("source.reader.close.timeout", "2000");
         return settings.set(
                         CheckpointingOptions.CHECKPOINTS_DIRECTORY,
                         scratch.toUri().toString())
