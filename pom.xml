@@ -34,6 +34,7 @@
     <kafka.version>4.2.0</kafka.version>
     <parquet.version>1.18.2</parquet.version>
     <slf4j.version>1.7.36</slf4j.version>
+    <test.forks>2</test.forks>
     <!-- Off: checks that object to records of arrays, or ask for Javadoc tags and serial ids that say nothing. -->
     <errorprone>-Xplugin:ErrorProne -Xep:ArrayRecordComponent:OFF -Xep:MissingSummary:OFF -Xep:InlineMeSuggester:OFF -Xep:StringSplitter:OFF</errorprone>
   </properties>
@@ -251,6 +252,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
+            <!-- Most tests use one core or wait, so two JVMs share the classes. Give no test a fixed port or folder. -->
+            <forkCount>${test.forks}</forkCount>
             <!-- A zone and a locale far from UTC and English show up values that depend on either. -->
             <argLine>-Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED</argLine>
             <environmentVariables>
@@ -259,6 +262,7 @@
               <TESTCONTAINERS_RYUK_DISABLED>true</TESTCONTAINERS_RYUK_DISABLED>
             </environmentVariables>
             <systemPropertyVariables>
+              <jqwik.database>target/jqwik-${surefire.forkNumber}</jqwik.database>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
               <!-- A test reads these warnings, and a logger's level is fixed by whichever test uses it first. -->
               <org.slf4j.simpleLogger.log.io.varve.connectors.internal.publish>warn</org.slf4j.simpleLogger.log.io.varve.connectors.internal.publish>

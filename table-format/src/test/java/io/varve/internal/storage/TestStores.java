@@ -24,7 +24,8 @@ public final class TestStores {
         if (hdfs == null) {
             Configuration configuration = new Configuration();
             configuration.set("dfs.datanode.hostname", "127.0.0.1");
-            Path folder = Files.createDirectories(Path.of("target", "hdfs")).toAbsolutePath();
+            Path folder = Files.createTempDirectory(
+                    Files.createDirectories(Path.of("target").toAbsolutePath()), "hdfs-");
             hdfs = new MiniDFSCluster.Builder(configuration, folder.toFile()).build();
         }
         return "hdfs://127.0.0.1:" + hdfs.getNameNodePort() + "/" + UUID.randomUUID();
