@@ -45,7 +45,11 @@ final class Bank {
     }
 
     Object[] ingest(Object... flags) {
-        List<Object> all = new ArrayList<>(List.of(lake.ingest("--transactions", events)));
+        return ingestInto(lake.folder(), flags);
+    }
+
+    Object[] ingestInto(Object warehouse, Object... flags) {
+        List<Object> all = new ArrayList<>(List.of(lake.ingestInto(warehouse, "--transactions", events)));
         all.addAll(oneTopic ? List.of("--table-from", "source") : List.of());
         return Cli.concat(all, flags);
     }

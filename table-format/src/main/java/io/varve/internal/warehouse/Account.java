@@ -80,6 +80,11 @@ final class Account {
         return log;
     }
 
+    /** Spares {@link #log} its requests. */
+    void found(Log opened) {
+        log = log == null ? opened : log;
+    }
+
     /** The position that the table had when this reader first looked. */
     TopicPosition stored() {
         return stored;

@@ -116,13 +116,23 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
     /** Stores with the offsets that the message just booked is a truncate, or the first or last row of a snapshot. */
     public abstract void note(SourceEvent event);
 
+    /** Stores a notice with the next offsets of a source's table. */
+    public final void note(SourceTable source, Notice notice) {
+        accountOf(source).note(notice);
+    }
+
+    /** Says that the message which is booked next has become changes of this table. */
+    public void noteTable(SourceTable source, Log log) {
+        accountOf(source).found(log);
+    }
+
     /** Leaves a notice about the message that is booked next, if the table had changes from before that message. */
     public final void noteIfFilled(SourceEvent message, Notice notice) {
         Account account = accountOf(message.source());
         Log log = account.log();
         if (log != null
                 && (followsOwnMessage(account, message)
-                        || hadRows(log, message.stamp().kafkaMillis()))) {
+                        || placement.fromStore("earlier rows", () -> hadRows(log, message.stamp().kafkaMillis())))) {
             account.note(notice);
         }
     }
@@ -255,7 +265,7 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
     public Set<Integer> retry() {
         Set<Integer> partitions = new TreeSet<>();
         for (Pause pause : List.copyOf(pauses.values())) {
-            if (pause.isOver()) {
+            if (placement.hasComeTrue(pause, pause::isOver)) {
                 pauses.values().remove(pause);
                 resume(pause.need);
                 partitions.add(pause.need.partition());

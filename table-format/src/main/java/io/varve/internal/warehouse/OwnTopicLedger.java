@@ -155,16 +155,22 @@ final class OwnTopicLedger extends Ledger {
     public void findTable() {
         Log log = lacksTable() ? requireNonNull(account).log() : null;
         if (log != null) {
-            if (warehouse != null) {
-                warehouse
-                        .claims()
-                        .noteFilled(
-                                warehouse.nameOf(table),
-                                topic.name(),
-                                log.cached().tableId());
-            }
-            foundTable = true;
+            noteTable(SourceTable.of(topic.name()), log);
         }
+    }
+
+    @Override
+    public void noteTable(SourceTable source, Log log) {
+        super.noteTable(source, log);
+        if (!foundTable && warehouse != null) {
+            String tableId = log.cached().tableId();
+            placement.fromStore("filled", () -> {
+                warehouse.claims().noteFilled(warehouse.nameOf(table), topic.name(), tableId);
+                return tableId;
+            });
+        }
+        feedsTable = true;
+        foundTable = true;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.varve.internal.warehouse;
 
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
@@ -19,6 +21,19 @@ public interface Placement {
 
     /** The log of a table that exists, freshly read. */
     Log open(Storage table);
+
+    /**
+     * Does work that waits for the store, and changes nothing of the ledger's. While a message is being decoded, the job may
+     * run it on another thread and throw instead. It gives the result when the same message asks by the same name again.
+     */
+    default <T> T fromStore(String name, Supplier<T> work) {
+        return work.get();
+    }
+
+    /** Answers a question that is put to the store again and again. The job may say no while another thread finds out. */
+    default boolean hasComeTrue(Object subject, BooleanSupplier question) {
+        return question.getAsBoolean();
+    }
 
     /** What a table keeps beside its offsets. */
     Map<String, String> settings();

@@ -51,7 +51,7 @@ final class SharedTopicLedger extends Ledger {
     private final Map<SourceTable, Boolean> included = new HashMap<>();
     private @Nullable Account mark;
     private @Nullable Set<List<Number>> quarantined;
-    private boolean whole = true;
+    private volatile boolean whole = true;
 
     SharedTopicLedger(Placement placement, KafkaTopic topic) {
         super(placement, topic);
@@ -135,13 +135,18 @@ final class SharedTopicLedger extends Ledger {
     private Account account(SourceTable source) {
         Account account = accounts.get(source);
         if (account == null) {
-            Map<String, String> settings = new HashMap<>(placement.settings());
-            settings.put(Positions.SOURCE, source.qualifiedName());
-            account = new Account(placement, placement.tableOf(source), TableWrite.Turn.TABLE, topic, settings);
-            if (!whole && account.stored().offsets().isEmpty()) {
-                account.note(LostPosition.missingStart(topic.name()));
-            }
+            account = load(source);
             accounts.put(source, account);
+        }
+        return account;
+    }
+
+    private Account load(SourceTable source) {
+        Map<String, String> settings = new HashMap<>(placement.settings());
+        settings.put(Positions.SOURCE, source.qualifiedName());
+        Account account = new Account(placement, placement.tableOf(source), TableWrite.Turn.TABLE, topic, settings);
+        if (!whole && account.stored().offsets().isEmpty()) {
+            account.note(LostPosition.missingStart(topic.name()));
         }
         return account;
     }
@@ -226,7 +231,13 @@ final class SharedTopicLedger extends Ledger {
 
     @Override
     public boolean holds(SourceTable source, int partition, long offset) {
-        return offset < account(source).next(partition);
+        Account account = accounts.get(source);
+        if (account == null) {
+            // Nothing has been booked to the source yet, so its position is still good if it was read a moment ago.
+            account = placement.fromStore("account of " + source, () -> load(source));
+            accounts.put(source, account);
+        }
+        return offset < account.next(partition);
     }
 
     @Override

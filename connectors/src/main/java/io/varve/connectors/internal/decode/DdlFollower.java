@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import io.varve.connectors.internal.decode.scan.Input;
 import io.varve.connectors.internal.decode.format.AlterTable;
 import io.varve.connectors.internal.decode.value.Defaults;
 import io.varve.connectors.internal.decode.value.FeedType;
@@ -52,7 +53,7 @@ final class DdlFollower {
         notices = new ColumnNotices(base, location);
     }
 
-    /** {@code context} is under the table's rules. */
+    /** {@code context} is under the table's rules. Its buffer is not used, since this may run on another thread. */
     static CommitOutcome follow(Log log, AlterTable statement, Context context) {
         String location = log.storage().location();
         String stream = STATEMENT_STREAM + statement.identity();
@@ -154,7 +155,7 @@ final class DdlFollower {
         }
         Object value = added.constant() == null || !(typed || maxwellSendsAsWritten(added, added.constant()))
                 ? null
-                : Defaults.read(column, feed, added.constant(), context.input, context.rules.after(List.of()));
+                : Defaults.read(column, feed, added.constant(), new Input(), context.rules.after(List.of()));
         if (value == null) {
             notices.unfilled(column.name(), "the statement gives no constant for them");
         } else if (cameEarly && !added.notNull()) {

@@ -1,5 +1,8 @@
 package io.varve.connectors.internal.decode;
 
+import io.varve.internal.log.Notice;
+import io.varve.internal.log.Log;
+import org.jspecify.annotations.Nullable;
 import io.varve.internal.log.OpenLogs;
 import io.varve.internal.storage.Storage;
 import java.util.function.Supplier;
@@ -21,6 +24,14 @@ public interface Destination {
     default <T> T fromStore(String name, Supplier<T> work) {
         return work.get();
     }
+
+    /** Leaves a notice on the table, at the latest with the changes of the message that is being decoded. */
+    default void note(Log log, Notice notice) {
+        log.note(notice);
+    }
+
+    /** Hears that a message has proved good, and has become changes of the table. It is the last chance to make it wait. */
+    default void accept(Log log, Message message, Changes.@Nullable Notable notable) {}
 
     /** Whether the table has this message already, so that it is to be skipped. Asked for every message. */
     default boolean holds(Message message) {

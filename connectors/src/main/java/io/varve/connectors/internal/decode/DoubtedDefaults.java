@@ -34,10 +34,11 @@ final class DoubtedDefaults {
 
     /** Looks at the message that has just been written in {@code schema}. */
     @SuppressWarnings("ReferenceEquality") // Readers give one object for one schema.
-    void check(Op op, Schema schema, Log log, Context context) {
+    void check(Op op, Schema schema, EvolvingTable table, Context context) {
         if (context.readOnly || (op != Op.INSERT && op != Op.UPDATE)) {
             return;
         }
+        Log log = table.log();
         if (rowType != event.rowType() || schemaId != schema.id()) {
             rowType = event.rowType();
             schemaId = schema.id();
@@ -48,7 +49,7 @@ final class DoubtedDefaults {
             Column column = watched.get(i);
             Object value = mayHoldDefault(column) ? new NewColumns(event, op, context).olderValue(column) : null;
             if (value != null) {
-                Alterations.apply(log, base -> filling(base, log, column, value));
+                table.revise("fill " + column.id(), base -> filling(base, log, column, value));
                 watched.remove(i);
             }
         }

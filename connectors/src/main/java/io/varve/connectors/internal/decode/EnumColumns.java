@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import java.util.Optional;
 import io.varve.connectors.internal.decode.format.EnumField;
 import io.varve.connectors.internal.decode.format.Event;
 import io.varve.internal.change.ChangeLayout;
@@ -58,7 +59,7 @@ final class EnumColumns {
     }
 
     private boolean takesLabels(EnumField field, EvolvingTable table) {
-        Snapshot stored = table.exists() ? table.log().latest() : null;
+        Snapshot stored = table.exists() ? table.reread() : null;
         Column column = stored == null ? null : columnOf(field, stored.schema());
         TableRules rules = table.rules();
         if (!rules.admits(field.name())
@@ -76,7 +77,8 @@ final class EnumColumns {
             return false;
         }
         // A column that was text in the source before it became an ENUM has no mark, and yet holds labels.
-        String sample = firstValue(table.log(), column);
+        Log log = table.log();
+        String sample = table.fromStore("first value " + column.id(), () -> firstValue(log, column)).orElse(null);
         return sample == null || !(rules.hashes(field.name()) || EnumField.isNumber(sample));
     }
 
@@ -89,16 +91,16 @@ final class EnumColumns {
                 .orElse(null);
     }
 
-    private static @Nullable String firstValue(Log log, Column column) {
+    private static Optional<String> firstValue(Log log, Column column) {
         try (Cursor<Row> rows = Table.open(log.storage().location()).latest().scan(List.of(column.name()))) {
             for (Row row : rows) {
                 Object value = row.values().get(0);
                 if (value != null) {
-                    return value.toString();
+                    return Optional.of(value.toString());
                 }
             }
         }
-        return null;
+        return Optional.empty();
     }
 
     /** Stores what has been decided. It is called once a message has proved good, and before its changes are committed. */

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import io.varve.connectors.internal.decode.DecoderSettings.SchemaChanges;
@@ -60,7 +61,7 @@ final class EvolvingTable {
     /** The fields of the first row that this reader saw. */
     private final Set<String> firstFields = new HashSet<>();
 
-    private final SnapshotPlaces snapshots = new SnapshotPlaces();
+    private final SnapshotPlaces snapshots;
 
     /** The kinds of doubt that this reader has left a notice of. */
     private final Set<String> doubts = new HashSet<>();
@@ -74,6 +75,10 @@ final class EvolvingTable {
     private @Nullable Log log;
     private @Nullable ChangeWriter writer;
     private @Nullable KeyChanges keyChanges;
+
+    /** What is to be counted of the message that has just been written, once nothing more can make it wait. */
+    private @Nullable Counter noted;
+
     private boolean settingsApplied;
 
     private int refreshes = -1;
@@ -87,6 +92,7 @@ final class EvolvingTable {
         job = context;
         defaults = new DoubtedDefaults(event);
         rounding = new RoundingWatch(event);
+        snapshots = new SnapshotPlaces(destination);
         missingValues = new MissingValues(source);
         shards = new Shards(event, context.format.namesTables() ? "table " + source : "", destination);
         given = job.settings.of(source, storage);
@@ -123,23 +129,34 @@ final class EvolvingTable {
     /** Changes the stored findings about the feed, and returns the newest. The notices are left only if the findings change. */
     Findings learn(UnaryOperator<Findings> change, List<Notice> notices) {
         Findings known = log().cached().rules().findings();
-        if (job.readOnly || change.apply(known).equals(known)) {
-            return change.apply(known);
+        Findings wanted = change.apply(known);
+        if (job.readOnly || wanted.equals(known)) {
+            return wanted;
         }
-        return Alterations.apply(
-                        log(),
+        return revise(
+                        "findings " + wanted,
                         base -> new Alterations.Revision(
                                 List.of(),
                                 base.rules().with(change.apply(base.rules().findings())),
                                 notices))
-                .snapshot()
                 .rules()
                 .findings();
     }
 
+    /** Commits what {@code decide} makes of the newest snapshot. It may run on another thread, as in {@link #fromStore}. */
+    Snapshot revise(String name, Function<Snapshot, Alterations.Revision> decide) {
+        Log table = log();
+        return fromStore(name, () -> Alterations.apply(table, decide)).snapshot();
+    }
+
+    /** As {@link Destination#fromStore}. */
+    <T> T fromStore(String name, Supplier<T> work) {
+        return destination.fromStore(name, work);
+    }
+
     void note(Notice notice) {
         if (!job.readOnly) {
-            log().note(notice);
+            destination.note(log(), notice);
         }
     }
 
@@ -166,7 +183,7 @@ final class EvolvingTable {
     }
 
     boolean exists() {
-        if (log == null && (logs.all().containsKey(storage.location()) || destination.fromStore("open", this::open))) {
+        if (log == null && (logs.all().containsKey(storage.location()) || fromStore("open", this::open))) {
             log = logs.get(storage.location());
         }
         return log != null;
@@ -180,8 +197,8 @@ final class EvolvingTable {
         return found;
     }
 
-    private Snapshot reread() {
-        destination.fromStore("read", log()::latest);
+    Snapshot reread() {
+        fromStore("read", log()::latest);
         // If the reading was made on another thread, the table may have moved on since.
         return log().cached();
     }
@@ -198,11 +215,13 @@ final class EvolvingTable {
                 : exists() && reread().rules().findings().hasManyShards();
     }
 
+    /** The message may still have to wait and be decoded again, so it is counted only in {@link #finish}. */
     void write(Op op, Message message, Changes<?> out) {
+        noted = null;
         writeChanges(op, message, out);
         if (writer != null) {
             shards.check(op, message.topic(), writer.shardField(), this);
-            defaults.check(op, writer.layout().schema(), log(), context);
+            defaults.check(op, writer.layout().schema(), this, context);
             rounding.check(log());
             Doubt doubt = event.takeDoubt();
             if (doubt != null && doubts.add(doubt.kind())) {
@@ -216,7 +235,7 @@ final class EvolvingTable {
     private void writeChanges(Op op, Message message, Changes<?> out) {
         if (writer != null && (refreshes == job.refreshes || isStillCurrent(writer))) {
             try {
-                note(writeWith(writer, op, message, out), op, message);
+                noted = writeWith(writer, op, message, out);
                 return;
             } catch (Outgrown | Unreadable obstacle) {
                 // Either may only mean that the table has changed since it was read.
@@ -243,7 +262,7 @@ final class EvolvingTable {
         }
         Log table = log();
         if (!table.wasReadSince(job.refreshedNanos)) {
-            destination.fromStore("poll", () -> table.poll(Log.WRITERS_TRUST));
+            fromStore("poll", () -> table.poll(Log.WRITERS_TRUST));
         }
         Snapshot newest = table.cached();
         boolean current = newest.schema().id() == known.layout().schema().id()
@@ -263,7 +282,7 @@ final class EvolvingTable {
         Context planned = job.under(table.rules());
         attempt(new ChangeWriter(draft, event, planned, planned.rules.frozen()), op, message, out);
         FeedFacts facts = new NewColumns(event, op, planned).ofTable(draft);
-        log = logs.adopt(destination.fromStore("create", () -> createOrOpen(table, facts)));
+        log = logs.adopt(fromStore("create", () -> createOrOpen(table, facts)));
         return true;
     }
 
@@ -286,7 +305,7 @@ final class EvolvingTable {
     private void writeAfresh(boolean mayBeStale, Op op, Message message, Changes<?> out) {
         Log table = log();
         if (!settingsApplied && !job.readOnly && !given.equals(TableSettings.NONE)) {
-            destination.fromStore("settings", () -> SettingsCheck.apply(table, given, job.settings));
+            fromStore("settings", () -> SettingsCheck.apply(table, given, job.settings));
         } else if (mayBeStale) {
             reread();
         }
@@ -297,7 +316,6 @@ final class EvolvingTable {
         while (true) {
             countSchemaChanges();
             SettingsCheck.requireSecret(base.rules(), job.settings, storage);
-            Counter noted;
             try {
                 noted = attempt(planned.isEmpty() ? requireNonNull(writer) : draft(base, planned), op, message, out);
             } catch (Outgrown outgrown) {
@@ -308,7 +326,6 @@ final class EvolvingTable {
                 continue;
             }
             if (planned.isEmpty()) {
-                note(noted, op, message);
                 return;
             }
             base = commit(table, base, planned, op);
@@ -326,15 +343,15 @@ final class EvolvingTable {
 
     private @Nullable Counter writeWith(ChangeWriter with, Op op, Message message, Changes<?> out) {
         PositionColumn position = with.position();
-        Counter noted = position == null
+        Counter counter = position == null
                 ? with.write(op, message, out)
                 : snapshots.write(with, position, op, message, out, log);
         // An update lacks values only if it changes the key. It has then become one delete and one upsert.
-        boolean completed = noted == Counter.UNAVAILABLE_VALUES
+        boolean completed = counter == Counter.UNAVAILABLE_VALUES
                 && op == Op.UPDATE
                 && log != null
-                && keyChanges().complete(log, with.layout(), message, out);
-        return completed ? null : noted;
+                && keyChanges().complete(destination, log, with.layout(), message, out);
+        return completed ? null : counter;
     }
 
     private KeyChanges keyChanges() {
@@ -361,7 +378,7 @@ final class EvolvingTable {
                     newest.schema().id() == base.schema().id() && newest.rules().equals(base.rules());
             return same ? revision : Alterations.Revision.none(newest);
         };
-        destination.fromStore(
+        fromStore(
                 "alter " + base.schema().id() + " " + base.rules(),
                 () -> noteFollowed(Alterations.apply(table, unlessOvertaken)));
         return table.cached();
@@ -370,10 +387,13 @@ final class EvolvingTable {
     /** Renames and fills columns as the source has done. A table that is not made yet needs none of that. */
     void follow(AlterTable statement) {
         if (!job.readOnly && exists()) {
-            adopt(requireNonNull(log).latest());
+            adopt(reread());
             if (context.settings.schemaChanges() == SchemaChanges.EVOLVE) {
                 SettingsCheck.requireSecret(context.rules.table(), job.settings, storage);
-                adopt(noteFollowed(DdlFollower.follow(requireNonNull(log), statement, context)));
+                Log table = log();
+                Context underRules = context;
+                fromStore("statement", () -> noteFollowed(DdlFollower.follow(table, statement, underRules)));
+                adopt(table.cached());
                 countSchemaChanges();
             }
         }
@@ -413,14 +433,19 @@ final class EvolvingTable {
         return additions;
     }
 
-    private void note(@Nullable Counter counter, Op op, Message message) {
-        keyChanges().noteDecoded(message);
-        if (counter != null) {
-            context.count(counter);
+    /** Ends a message that has been {@linkplain #write written}, if there was a table for it. */
+    void finish(Op op, Message message, Changes<?> out) {
+        if (writer == null) {
+            return;
         }
-        if (counter == Counter.UNAVAILABLE_VALUES) {
+        destination.accept(log(), message, out.notable());
+        keyChanges().noteDecoded(message);
+        if (noted != null) {
+            context.count(noted);
+        }
+        if (noted == Counter.UNAVAILABLE_VALUES) {
             boolean hiddenFromAudit = op == Op.INSERT && rules().mode() == TableRules.Mode.SOFT_DELETE;
-            missingValues.report(message, hiddenFromAudit && !job.readOnly ? log() : null);
+            missingValues.report(message, hiddenFromAudit ? this : null);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import java.util.Optional;
 import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.internal.change.Change;
 import io.varve.internal.change.ChangeLayout;
@@ -37,8 +38,8 @@ final class KeyChanges {
      *
      * @return false if the delete removes no row, so that there are no values to keep
      */
-    boolean complete(Log log, ChangeLayout layout, Message message, Changes<?> out) {
-        Snapshot table = log.latest();
+    boolean complete(Destination destination, Log log, ChangeLayout layout, Message message, Changes<?> out) {
+        Snapshot table = destination.fromStore("moved row's table", log::latest);
         Map<Integer, Long> offsets = table.position(message.topic()).offsets();
         if (offsets.size() > 1 || table.topics().size() > 1) {
             throw refusal("The table is fed by several Kafka partitions, so its row may be out of date. " + BY_HAND);
@@ -53,34 +54,42 @@ final class KeyChanges {
                     "The changes before it were not committed yet. If the job stopped here, run it again, or use --on-error pause: on a"
                             + " topic of one partition it then takes the values from the old row.");
         }
-        Change upsert = new Change();
-        ByteSink bytes = new ByteSink();
-        bytes.writeRaw(out.array(), out.offset(1), out.length(1));
-        ByteSource in = new ByteSource().reset(bytes.array(), 0);
-        layout.skipKey(in);
-        upsert.pointAt(bytes, in.position());
-
-        Fold fold = new Fold(layout);
-        ReadContext context = new ReadContext(file -> log.storage(), table.schemas(), layout);
-        try (KeyReader rows = new TableReader(log.storage(), table.version(), context).lookup(table)) {
-            Change old = rows.find(out.array(), out.offset(0));
-            // Under order-by the delete has the upsert's value, so a row that beats the one beats the other.
-            if (old == null || !fold.apply(old) || !fold.apply(upsert)) {
-                return false;
-            }
+        byte[] delete = Arrays.copyOf(out.array(), out.length(0));
+        byte[] partial = Arrays.copyOfRange(out.array(), out.offset(1), out.offset(1) + out.length(1));
+        Optional<byte[]> whole = destination.fromStore(
+                "moved row " + layout.schema(), () -> filled(log, table, layout, delete, partial));
+        if (whole.isEmpty()) {
+            return false;
         }
         if (!offsets.containsKey(message.partition())) {
             // The row was loaded in another way. A job that has read nothing commits no offsets, so a rerun cannot
             // help.
             throw refusal("The table has no offsets yet, so other partitions may change the row first. " + BY_HAND);
         }
-        byte[] delete = Arrays.copyOf(out.array(), out.length(0));
         out.dropChanges();
         out.bytes.writeRaw(delete);
         out.endChange();
-        out.bytes.writeRaw(fold.result().bytes, 0, fold.result().end);
+        out.bytes.writeRaw(whole.get());
         out.endChange();
         return true;
+    }
+
+    private static Optional<byte[]> filled(Log log, Snapshot table, ChangeLayout layout, byte[] delete, byte[] partial) {
+        Change upsert = new Change();
+        ByteSink bytes = new ByteSink();
+        bytes.writeRaw(partial);
+        ByteSource in = new ByteSource().reset(bytes.array(), 0);
+        layout.skipKey(in);
+        upsert.pointAt(bytes, in.position());
+        Fold fold = new Fold(layout);
+        ReadContext context = new ReadContext(file -> log.storage(), table.schemas(), layout);
+        try (KeyReader rows = new TableReader(log.storage(), table.version(), context).lookup(table)) {
+            Change old = rows.find(delete, 0);
+            // Under order-by the delete has the upsert's value, so a row that beats the one beats the other.
+            return old != null && fold.apply(old) && fold.apply(upsert)
+                    ? Optional.of(Arrays.copyOf(fold.result().bytes, fold.result().end))
+                    : Optional.empty();
+        }
     }
 
     private static Unreadable refusal(String way) {

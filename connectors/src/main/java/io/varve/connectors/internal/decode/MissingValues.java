@@ -21,7 +21,7 @@ final class MissingValues {
     }
 
     /** @param noticeIn the table to leave a notice in; null if the warning is enough */
-    void report(Message message, @Nullable Log noticeIn) {
+    void report(Message message, @Nullable EvolvingTable noticeIn) {
         if (Long.bitCount(++count) != 1) {
             return;
         }
@@ -40,8 +40,8 @@ final class MissingValues {
     }
 
     /**
-     * An insert into a soft-delete table is written with nulls, so the audit cannot see that it lacked values. Each notice
-     * takes a commit, so it is left only as often as the warning is logged, and counts the changes since the last.
+     * An insert into a soft-delete table is written with nulls, so the audit cannot see that it lacked values. The notice is
+     * left only as often as the warning is logged, and counts the changes since the last.
      */
     private Notice notice(Message message) {
         return Notice.of(

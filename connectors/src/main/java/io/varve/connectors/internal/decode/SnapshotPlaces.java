@@ -29,8 +29,16 @@ final class SnapshotPlaces {
 
     private static final int MISSES_OF_INSERTS = 4;
 
+    /** What a lookup gives if the table has no row of the key. */
+    private static final long NO_ROW = -2;
+
+    private final Destination destination;
     private long[] places = new long[0];
     private int misses;
+
+    SnapshotPlaces(Destination destination) {
+        this.destination = destination;
+    }
 
     /** Does what {@link ChangeWriter#write} does. {@code log} is null while the table does not exist. */
     @Nullable
@@ -69,23 +77,37 @@ final class SnapshotPlaces {
         if (order == null || !PositionColumn.isPosition(order)) {
             return 0;
         }
-        Snapshot table = log.latest();
-        if (table.position(message.topic()).offsets().getOrDefault(message.partition(), 0L) > message.offset()) {
-            // The message is being replayed, so the stored row may be from a snapshot that came after it.
-            return 0;
+        String topic = message.topic();
+        int partition = message.partition();
+        long offset = message.offset();
+        byte[] change = out.count() == 0 ? new byte[0] : Arrays.copyOf(out.array(), out.length(0));
+        // A message may be written in a draft of the schema, and again once the table has that schema.
+        String name = "snapshot place " + log.cached().schema().id() + " " + layout.schema();
+        long place = destination.fromStore(name, () -> {
+            Snapshot table = log.latest();
+            // If the message is being replayed, the stored row may be from a snapshot that came after it.
+            boolean replayed = table.position(topic).offset(partition) > offset;
+            return replayed ? 0 : storedPlace(log, table, layout, change);
+        });
+        if (place == NO_ROW) {
+            misses++;
+            return UNKNOWN;
         }
+        return place;
+    }
+
+    private static long storedPlace(Log log, Snapshot table, ChangeLayout layout, byte[] change) {
         // A draft of the schema may be unlike any that the table's files can be read in.
-        if (out.count() == 0 || !table.schema().equals(layout.schema())) {
+        if (change.length == 0 || !table.schema().equals(layout.schema())) {
             return UNKNOWN;
         }
         try (KeyReader rows = new TableReader(log.storage(), table).lookup(table)) {
-            Change row = rows.find(out.array(), out.offset(0));
+            Change row = rows.find(change, 0);
             if (row == null) {
-                misses++;
-                return UNKNOWN;
+                return NO_ROW;
             }
-            Object stored =
-                    layout.readRow(new ByteSource().reset(row.bytes, row.start)).get(order.name());
+            String order = layout.schema().orderBy().orElseThrow().name();
+            Object stored = layout.readRow(new ByteSource().reset(row.bytes, row.start)).get(order);
             return stored instanceof String text ? PositionFields.snapshotPlaceOf(text) : 0;
         }
     }

@@ -58,7 +58,6 @@ final class Source<D extends Destination> {
         event.takeDoubt();
         Op op = event.read(message.key, message.value);
         if (op == Op.CONTROL) {
-            context.count(Counter.CONTROL_MESSAGES);
             AlterTable statement = AlterTable.in(event);
             if (statement != null && (known || hasTable.test(name))) {
                 if (claim(message, out)) {
@@ -68,6 +67,7 @@ final class Source<D extends Destination> {
             } else if (!known) {
                 out.belongTo(null, null);
             }
+            context.count(Counter.CONTROL_MESSAGES);
         } else if (op == Op.TRUNCATE && !known && event.isDrop() && !hasTable.test(name)) {
             // Databases drop scratch tables all the time, and those must not claim folders.
             context.count(Counter.CONTROL_MESSAGES);
@@ -85,6 +85,7 @@ final class Source<D extends Destination> {
                     if (op == Op.INSERT && event.isSnapshot()) {
                         noteSnapshot(current, out);
                     }
+                    current.finish(op, message, out);
                 }
             } finally {
                 out.belongTo(destination, current);
@@ -146,7 +147,7 @@ final class Source<D extends Destination> {
         OnTruncate choice = current.settings().onTruncate();
         if (choice == OnTruncate.APPLY
                 && current.exists()
-                && current.log().latest().rules().findings().hasManyShards()) {
+                && current.reread().rules().findings().hasManyShards()) {
             throw new Unreadable(
                     ("One of the source tables that feed %s was truncated, and the others keep their rows. Delete that one's rows"
                                     + " with `varve sql`, and go on with --on-truncate skip.")

@@ -1,5 +1,8 @@
 package io.varve.connectors.internal.ingest;
 
+import io.varve.internal.memory.Heap;
+import java.time.Duration;
+import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
 import io.varve.connectors.internal.kafka.Brokers;
@@ -32,6 +35,12 @@ import org.slf4j.LoggerFactory;
 final class Assignment implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Assignment.class);
 
+    /** The memory for the messages that partitions have in hand while they wait for errands. */
+    private static final long KEPT_BYTES = Heap.BYTES / 128;
+
+    /** While an errand runs, the reader waits for that instead of Kafka, and looks at Kafka this often. */
+    private static final Duration ERRAND_WAIT = Duration.ofMillis(5);
+
     private final Ingestion ingestion;
     private final Share share;
     private final Intake fetcher;
@@ -48,6 +57,9 @@ final class Assignment implements AutoCloseable {
 
     /** The partitions whose needs are to be checked against Kafka, and then read. */
     private final Set<TopicPartition> starting = new HashSet<>();
+
+    /** For each partition that waits for an errand, the messages that it goes on with. Any others are fetched again. */
+    private final Map<TopicPartition, MessageBatch> kept = new HashMap<>();
 
     Assignment(Ingestion ingestion, Share share, Intake fetcher, SourceRoutes routes) {
         this.ingestion = ingestion;
@@ -119,16 +131,13 @@ final class Assignment implements AutoCloseable {
         if (goals.containsKey(partition)) {
             fetcher.stop(partition);
             starting.add(partition);
+            routes.errands().forget(partition);
+            kept.remove(partition);
         }
     }
 
     /** Starts the partitions that wait for it. If Kafka fails, they still wait. */
     void start() {
-        for (TopicPartition partition : routes.errands().takeReady()) {
-            if (goals.containsKey(partition) && !starting.contains(partition)) {
-                fetcher.read(partition, watch(partition).expected(), goals.get(partition));
-            }
-        }
         if (starting.isEmpty()) {
             return;
         }
@@ -178,11 +187,53 @@ final class Assignment implements AutoCloseable {
         return requireNonNull(watches.get(partition));
     }
 
+    /** Whether any partition is being read, or will be once its errand is done. */
+    boolean isReading() {
+        return !fetcher.partitions().isEmpty() || routes.errands().areAwaited();
+    }
+
+    /** As {@link Intake#poll}. The partitions whose errands are done come first. */
+    List<MessageBatch> poll(Duration wait) throws InterruptedException {
+        if (!routes.errands().areAwaited()) {
+            return fetcher.poll(wait);
+        }
+        List<MessageBatch> batches = resumeReady();
+        if (batches.isEmpty() && routes.errands().areAwaited()) {
+            batches = fetcher.poll(Duration.ZERO);
+        }
+        return batches.isEmpty() && routes.errands().awaitAny(ERRAND_WAIT) ? resumeReady() : batches;
+    }
+
+    private List<MessageBatch> resumeReady() {
+        List<MessageBatch> batches = new ArrayList<>();
+        for (TopicPartition partition : routes.errands().takeReady()) {
+            MessageBatch rest = requireNonNull(kept.remove(partition));
+            if (goals.containsKey(partition)) {
+                fetcher.read(partition, rest.end(), goals.get(partition));
+                batches.add(rest);
+            }
+        }
+        return batches;
+    }
+
+    /** A copy of as many of a batch's unread messages as fit the partition's share of the memory, which may be none. */
+    private MessageBatch restOf(MessageBatch batch) {
+        long start = watch(batch.partition()).expected();
+        MessageBatch rest = batch.slice(start, batch.end());
+        while (rest.bytes() > KEPT_BYTES / goals.size()) {
+            rest = rest.slice(start, start + (rest.end() - start) / 2);
+        }
+        return rest.copy();
+    }
+
     /** After a batch, stops a partition that is paused or waits for an errand, and jumps over what no table needs. */
     void follow(MessageBatch batch) {
         TopicPartition partition = batch.partition();
         List<Ledger.Need> needs = routes.ledger(partition.topic()).needs(partition.partition());
-        if (needs.isEmpty() || routes.errands().isAwaitedBy(partition)) {
+        if (routes.errands().isAwaitedBy(partition)) {
+            kept.put(partition, restOf(batch));
+            fetcher.stop(partition);
+        } else if (needs.isEmpty()) {
             fetcher.stop(partition);
         } else if (watch(partition).expected() < batch.end()) {
             // One table stopped in mid-batch, and the others go on from there.
@@ -236,10 +287,7 @@ final class Assignment implements AutoCloseable {
     }
 
     boolean isCaughtUp() {
-        return ingestion.untilCaughtUp()
-                && fetcher.partitions().isEmpty()
-                && starting.isEmpty()
-                && !routes.errands().areAwaited();
+        return ingestion.untilCaughtUp() && !isReading() && starting.isEmpty();
     }
 
     /** Returns the offsets that wait in the partitions which are being read, and notes which have none. */

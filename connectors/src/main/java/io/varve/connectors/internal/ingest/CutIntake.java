@@ -82,7 +82,7 @@ final class CutIntake implements Intake {
         return step != null;
     }
 
-    /** Whether some of the messages below the current cut have yet to be given. */
+    /** Whether some of the messages below the current cut have yet to be given, or to be given again after an errand. */
     boolean isMidway() {
         if (step == null) {
             return false;
@@ -92,7 +92,7 @@ final class CutIntake implements Intake {
                 return true;
             }
         }
-        return lacksPartitions();
+        return routes.errands().areAwaited() || lacksPartitions();
     }
 
     /** Whether the cut has partitions that the reader has yet to discover. */

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.ingest;
 
+import io.varve.error.VersionExpiredException;
 import io.varve.connectors.internal.decode.BadMessageException;
 import io.varve.connectors.internal.decode.Changes;
 import io.varve.connectors.internal.decode.Decoder;
@@ -46,7 +47,6 @@ final class Dispatcher {
     private final Decoder<SourceRoute> decoder;
     private final Packer packer;
     private final Changes<SourceRoute> changes = new Changes<>();
-    private final SourceEventReader events;
     private long rejectBytes;
     private @Nullable String halt;
 
@@ -59,9 +59,8 @@ final class Dispatcher {
             decoder.lookForSources(topic -> routes.ledger(topic).sources());
             decoder.skip((source, message) ->
                     routes.ledger(message.topic()).skips(source, message.partition(), message.offset()));
-            decoder.lookForTables(source -> Log.exists(routes.tableOf(source)));
+            decoder.lookForTables(source -> routes.fromStore("table of " + source, () -> Log.exists(routes.tableOf(source))));
         }
-        events = new SourceEventReader(ingestion.decoder());
         packer = new Packer(share.slots());
     }
 
@@ -71,8 +70,7 @@ final class Dispatcher {
             return;
         }
         int partition = batch.partition().partition();
-        Ledger ledger = routes.ledger(batch.partition().topic());
-        routes.errands().runFor(routes.runsErrands() ? batch.partition() : null);
+        Ledger ledger = routes.startBatch(batch.partition());
         int count = 0;
         while (true) {
             Message message = batch.next();
@@ -87,6 +85,7 @@ final class Dispatcher {
             watch.pass(offset, message.timestampMillis());
             count++;
         }
+        routes.endBatch();
         ledger.advance(partition, watch.expected(), watch.bookmark(batch.epoch()));
         metrics.noteMessages(count);
     }
@@ -110,13 +109,16 @@ final class Dispatcher {
     private boolean take(Message message, Ledger ledger, MessageBatch batch, PartitionWatch watch) {
         Reject reject = null;
         try {
+            routes.errands().startMessage(message.offset());
             decode(message);
-            routes.errands().endMessage(changes.tableExists());
+            routes.errands().endMessage();
         } catch (Errands.Waiting later) {
+            decoder.release();
+            changes.dropChanges();
             return false;
         } catch (RuntimeException failure) {
-            routes.errands().endMessage(false);
-            if (failure instanceof StorageException || failure instanceof ConflictException || Log.isGone(failure)) {
+            routes.errands().endMessage();
+            if (failure instanceof StorageException || failure instanceof ConflictException || failure instanceof VersionExpiredException || Log.isGone(failure)) {
                 throw failure;
             }
             if (changes.source() == null && ledger.skips(null, message.partition(), message.offset())) {
@@ -139,16 +141,16 @@ final class Dispatcher {
         }
         SourceRoute route = changes.destination();
         if (route != null && changes.count() > 0) {
-            routes.orderRisks().check(message, changes, route.storage());
+            routes.orderRisks().check(message, changes, route);
             route.pack(changes, packer);
         }
         if (large) {
             changes.dropChanges();
         }
-        if (changes.notable() == null) {
-            ledger.book(changes.source(), route != null, message.partition(), message.offset(), reject);
-        } else {
-            bookNotable(message, ledger, route != null);
+        ledger.book(changes.source(), route != null, message.partition(), message.offset(), reject);
+        if (reject == null && changes.notable() != null && changes.notable() != Changes.Notable.KEPT_SNAPSHOT) {
+            // The table's rows are not touched here: the event is committed with the offsets, and applied from there.
+            ledger.note(routes.eventIn(message));
         }
         return true;
     }
@@ -167,19 +169,6 @@ final class Dispatcher {
                     "The message has %s bytes, and decoding it needs more than this heap of %s MB. Give Java more, as in JAVA_OPTS=-Xmx%sm."
                             .formatted(message.bytes(), Heap.BYTES >> 20, Heap.BYTES >> 18),
                     failure);
-        }
-    }
-
-    /** The table's rows are not touched here: the event is committed with the offsets, and applied from there. */
-    private void bookNotable(Message message, Ledger ledger, boolean hasTable) {
-        SourceEvent event = events.read(message);
-        boolean kept = changes.notable() == Changes.Notable.KEPT_SNAPSHOT;
-        if (kept && !Resync.isUnderWay(routes.open(routes.tableOf(event.source())))) {
-            ledger.noteIfFilled(event, EventNotices.snapshotKept(message.topic(), event));
-        }
-        ledger.book(changes.source(), hasTable, message.partition(), message.offset(), null);
-        if (!kept) {
-            ledger.note(event);
         }
     }
 

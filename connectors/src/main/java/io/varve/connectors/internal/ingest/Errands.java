@@ -1,5 +1,9 @@
 package io.varve.connectors.internal.ingest;
 
+import java.util.function.BooleanSupplier;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Semaphore;
+import java.time.Duration;
 import io.varve.internal.storage.DaemonThreads;
 import io.varve.internal.storage.SideBySide;
 import java.util.HashMap;
@@ -14,17 +18,26 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Does on other threads what a message needs of a remote store, such as making its table, so that the reader goes on with its
- * other partitions meanwhile. The message is left unread, and its partition stops. When the errand is done the message is
- * fetched and decoded again, and this time gets the errand's result or its failure. Belongs to the reader's thread.
+ * other partitions meanwhile. The message is not booked, and its partition stops. When the errand is done the message is
+ * decoded again, and this time gets the errand's result or its failure. Belongs to the reader's thread.
+ *
+ * <p>To the other partitions an errand is like the work of another reader, so it needs no rules of its own. The decoder's
+ * side of the bargain is to count and remember nothing of a message that a second decoding would repeat.
  */
 final class Errands implements AutoCloseable {
     private final ExecutorService threads = DaemonThreads.pool("varve-feed-errand", SideBySide.REQUESTS);
 
-    /** By name, the errands that were run for the next message of each partition. */
-    private final Map<TopicPartition, Map<String, CompletableFuture<?>>> results = new HashMap<>();
+    /** The errands that were run for the next message of each partition. */
+    private final Map<TopicPartition, Map<Name, CompletableFuture<?>>> results = new HashMap<>();
 
     private final Map<TopicPartition, CompletableFuture<?>> awaited = new HashMap<>();
+    private final Map<Object, CompletableFuture<Boolean>> answers = new HashMap<>();
+    private final Semaphore finished = new Semaphore(0);
     private @Nullable TopicPartition current;
+    private long offset;
+
+    /** It has the offset, since a compacted topic may have lost the message by the time that it is fetched again. */
+    private record Name(long offset, String text) {}
 
     /** Ends the decoding of a message that must wait for an errand. */
     static final class Waiting extends RuntimeException {
@@ -33,9 +46,13 @@ final class Errands implements AutoCloseable {
         }
     }
 
-    /** Says whose messages are decoded next. With null, errands are run at once on this thread. */
+    /** Says whose messages are decoded next. With null, errands are run at once on the caller's thread. */
     void runFor(@Nullable TopicPartition partition) {
         current = partition;
+    }
+
+    void startMessage(long messageOffset) {
+        offset = messageOffset;
     }
 
     /** @throws Waiting unless this errand has been run for the message */
@@ -44,15 +61,28 @@ final class Errands implements AutoCloseable {
         if (current == null) {
             return work.get();
         }
-        Map<String, CompletableFuture<?>> ofMessage = results.computeIfAbsent(current, partition -> new HashMap<>());
-        CompletableFuture<?> errand = ofMessage.get(name);
-        if (errand == null || !errand.isDone()) {
-            awaited.put(
-                    current, ofMessage.computeIfAbsent(name, unused -> CompletableFuture.supplyAsync(work, threads)));
+        Map<Name, CompletableFuture<?>> ofMessage = results.computeIfAbsent(current, partition -> new HashMap<>());
+        CompletableFuture<?> errand = ofMessage.get(new Name(offset, name));
+        if (errand == null) {
+            errand = CompletableFuture.supplyAsync(work, threads);
+            CompletableFuture<?> unused = errand.whenComplete((result, failure) -> finished.release());
+            ofMessage.put(new Name(offset, name), errand);
+            awaited.put(current, errand);
             throw new Waiting();
         }
+        return (T) resultOf(errand);
+    }
+
+    /** Asks a question that no message waits for. One call asks it and gives false, and a later one gives the answer. */
+    boolean hasComeTrue(Object subject, BooleanSupplier question) {
+        CompletableFuture<Boolean> answer = answers.computeIfAbsent(
+                subject, unused -> CompletableFuture.supplyAsync(question::getAsBoolean, threads));
+        return answer.isDone() && answers.remove(subject, answer) && resultOf(answer);
+    }
+
+    private static <T> T resultOf(CompletableFuture<T> errand) {
         try {
-            return (T) errand.join();
+            return errand.join();
         } catch (CompletionException failed) {
             if (failed.getCause() instanceof Error error) {
                 throw error;
@@ -61,16 +91,17 @@ final class Errands implements AutoCloseable {
         }
     }
 
-    /**
-     * Forgets the results for a message that has been decoded or refused.
-     *
-     * @param written whether it went to a table. If not, the next may well need the same errands, so the rest of the batch
-     *     runs them at once, and is not fetched again for each message.
-     */
-    void endMessage(boolean written) {
-        if (current != null && !results.isEmpty() && results.remove(current) != null && !written) {
-            current = null;
+    /** Forgets the results for a message that has been decoded or refused. */
+    void endMessage() {
+        if (!results.isEmpty()) {
+            results.remove(current);
         }
+    }
+
+    /** For a partition that is to be read from another offset. The message will run its errands again. */
+    void forget(TopicPartition partition) {
+        results.remove(partition);
+        awaited.remove(partition);
     }
 
     boolean isAwaitedBy(TopicPartition partition) {
@@ -83,12 +114,18 @@ final class Errands implements AutoCloseable {
 
     /** The partitions that have waited, and can now go on. */
     List<TopicPartition> takeReady() {
+        finished.drainPermits();
         List<TopicPartition> ready = awaited.entrySet().stream()
                 .filter(errand -> errand.getValue().isDone())
                 .map(Map.Entry::getKey)
                 .toList();
         ready.forEach(awaited::remove);
         return ready;
+    }
+
+    /** Waits at most this long for an errand to end that had not at the last {@link #takeReady}. Returns whether one did. */
+    boolean awaitAny(Duration wait) throws InterruptedException {
+        return finished.tryAcquire(wait.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     @Override

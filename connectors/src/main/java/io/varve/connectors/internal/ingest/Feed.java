@@ -209,7 +209,7 @@ final class Feed implements AutoCloseable {
     }
 
     private boolean poll(BooleanSupplier wanted) throws InterruptedException {
-        if (fetcher.partitions().isEmpty()) {
+        if (!assignment.isReading()) {
             Thread.sleep(POLL_WAIT.toMillis());
             return false;
         }
@@ -220,7 +220,7 @@ final class Feed implements AutoCloseable {
                 && wanted.getAsBoolean()) {
             List<MessageBatch> batches;
             try {
-                batches = fetcher.poll(polls == 0 ? POLL_WAIT : Duration.ZERO);
+                batches = assignment.poll(polls == 0 ? POLL_WAIT : Duration.ZERO);
             } catch (Fetcher.OffsetGone gone) {
                 assignment.restart(gone.partition);
                 break;

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.ingest;
 
+import java.util.function.BiConsumer;
 import io.varve.connectors.internal.decode.Changes;
 import io.varve.connectors.internal.decode.Message;
 import io.varve.connectors.internal.kafka.Extent;
@@ -136,19 +137,19 @@ final class OrderRisks {
     }
 
     /** Hears of each message that has become changes of a table. */
-    void check(Message message, Changes<?> changes, Storage table) {
+    void check(Message message, Changes<?> changes, SourceRoute route) {
         Notice moved = suspectTopics.isEmpty() ? null : suspectTopics.get(message.topic());
         if (moved != null) {
-            tell(table, moved);
+            tell(route, moved);
         }
         if (changes.changesKey()
                 && partitionCounts.getOrDefault(message.topic(), 1) > 1
-                && !wasTold(table, KEY_CHANGE)) {
+                && !wasTold(route.storage(), KEY_CHANGE)) {
             String text =
                     "An update changed a row's key (topic %s, partition %s, offset %s). If the topic is partitioned by key,"
                             + " the row's other changes are in another partition, so its old key may have stayed, or its new one be out of date.";
             tell(
-                    table,
+                    route,
                     Notice.of(
                             KEY_CHANGE,
                             1,
@@ -164,15 +165,24 @@ final class OrderRisks {
     }
 
     private void tell(Storage table, Notice notice) {
-        if (wasTold(table, notice.kind())) {
-            return;
+        if (!wasTold(table, notice.kind())) {
+            tell(routes.open(table), notice, Log::note);
         }
-        Log log = routes.open(table);
+    }
+
+    private void tell(SourceRoute route, Notice notice) {
+        if (!wasTold(route.storage(), notice.kind())) {
+            tell(routes.logs().get(route.storage().location()), notice, route::note);
+        }
+    }
+
+    private void tell(Log log, Notice notice, BiConsumer<Log, Notice> store) {
+        String table = log.storage().location();
         if (dependsOnArrival(log.cached())) {
-            log.note(notice);
-            LOG.warn("{}: {} {}", table.location(), notice.message(), notice.advice());
+            store.accept(log, notice);
+            LOG.warn("{}: {} {}", table, notice.message(), notice.advice());
         }
-        told.computeIfAbsent(notice.kind(), kind -> new HashSet<>()).add(table.location());
+        told.computeIfAbsent(notice.kind(), kind -> new HashSet<>()).add(table);
     }
 
     private static boolean dependsOnArrival(Snapshot table) {

@@ -1,5 +1,10 @@
 package io.varve.connectors.internal.ingest;
 
+import java.util.function.BooleanSupplier;
+import io.varve.internal.log.SourceEvent;
+import io.varve.connectors.internal.decode.SourceEventReader;
+import java.util.function.Supplier;
+import org.apache.kafka.common.TopicPartition;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -33,6 +38,7 @@ final class SourceRoutes implements Placement {
     private final OrderRisks orderRisks;
     private final Errands errands = new Errands();
     private final OpenLogs logs;
+    private final SourceEventReader events;
     private final Map<String, Ledger> ledgers = new HashMap<>();
     private final Set<SourceTable> claimed = new HashSet<>();
     private final Set<SourceTable> toldOfLostDelete = new HashSet<>();
@@ -40,12 +46,14 @@ final class SourceRoutes implements Placement {
     /** One for each table, though many sources feed it, so that its changes stay in the order of their messages. */
     private final Map<String, Packer.Table> parcels = new HashMap<>();
 
+    private @Nullable Ledger current;
     private @Nullable Boolean hasPrivateTables;
 
     SourceRoutes(Ingestion ingestion) {
         this.ingestion = ingestion;
         logs = OpenLogs.sharedBy(ingestion.jobId());
         place = ingestion.target().storage();
+        events = new SourceEventReader(ingestion.decoder());
         orderRisks = new OrderRisks(ingestion, this);
     }
 
@@ -53,17 +61,35 @@ final class SourceRoutes implements Placement {
         return errands;
     }
 
-    /**
-     * Whether a partition is to stop while its table is made, altered or read. That pays only if the store is slow and
-     * other tables have partitions of their own, since the message must be fetched again. With transactions, all
-     * partitions move together.
-     */
-    boolean runsErrands() {
-        return !place.isLocal()
-                && ingestion.transactions() == null
-                && ingestion.target() instanceof Target.ManyTables
-                && !ingestion.sharesTopics()
-                && ledgers.size() > 1;
+    /** Says whose messages are decoded next, and returns their ledger. On a local disk nothing is worth an errand. */
+    Ledger startBatch(TopicPartition partition) {
+        errands.runFor(place.isLocal() ? null : partition);
+        current = ledger(partition.topic());
+        return current;
+    }
+
+    void endBatch() {
+        errands.runFor(null);
+    }
+
+    /** The ledger of the batch that is being decoded. */
+    Ledger currentLedger() {
+        return requireNonNull(current);
+    }
+
+    @Override
+    public <T> T fromStore(String name, Supplier<T> work) {
+        return errands.result(name, work);
+    }
+
+    @Override
+    public boolean hasComeTrue(Object subject, BooleanSupplier question) {
+        return place.isLocal() ? question.getAsBoolean() : errands.hasComeTrue(subject, question);
+    }
+
+    /** Reads a truncate, or the first or last row of a snapshot. */
+    SourceEvent eventIn(Message message) {
+        return events.read(message);
     }
 
     /** How many tables are worth reading at once. */
@@ -97,7 +123,7 @@ final class SourceRoutes implements Placement {
     SourceRoute destination(SourceTable source) {
         if (ingestion.target() instanceof Target.ManyTables many && !claimed.contains(source)) {
             many.requireRoomFor(claimed.size() + 1L);
-            errands.result("claim", () -> {
+            fromStore("claim of " + source, () -> {
                 new Warehouse(place).claims().claimSource(many.folderOf(source), source.qualifiedName());
                 return source;
             });
@@ -113,7 +139,7 @@ final class SourceRoutes implements Placement {
     void requireOneOrigin(SourceTable source, String table, boolean keyedByShard) {
         if (ingestion.target() instanceof Target.ManyTables many) {
             String whole = source.hasShard(table) ? source.name() : table;
-            errands.result("origin " + whole, () -> {
+            fromStore("origin " + whole, () -> {
                 new Warehouse(place)
                         .claims()
                         .claimOrigin(many.folderOf(source), source.qualifiedName(), whole, keyedByShard);

@@ -29,12 +29,15 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A decoder with a folder of real tables behind it. */
+/**
+ * A decoder with a folder of real tables behind it. As in a job on a remote store, a message is decoded again after each
+ * thing that it needs of the store, so every test also shows that this changes no row, count or notice.
+ */
 final class Lake {
     static final String TOPIC = "shop.public.t";
 
     /** One table's folder, which skips the offsets below {@code held}. */
-    static final class Folder implements Destination {
+    final class Folder implements Destination {
         private final Storage storage;
         private TableWriter writer;
         long held;
@@ -52,7 +55,29 @@ final class Lake {
         public boolean holds(Message message) {
             return message.offset() < held;
         }
+
+        @Override
+        @SuppressWarnings("unchecked")
+        public <T> T fromStore(String name, Supplier<T> work) {
+            if (errands == null) {
+                return work.get();
+            }
+            if (errands.containsKey(name)) {
+                return (T) errands.get(name).get();
+            }
+            try {
+                T result = work.get();
+                errands.put(name, () -> result);
+            } catch (RuntimeException failure) {
+                errands.put(name, () -> {
+                    throw failure;
+                });
+            }
+            throw new Waiting();
+        }
     }
+
+    private static final class Waiting extends RuntimeException {}
 
     final Map<String, Folder> folders = new TreeMap<>();
     final Changes<Folder> changes = new Changes<>();
@@ -60,6 +85,7 @@ final class Lake {
     private final Path root;
     private final WriteBuffer buffer = new WriteBuffer(16 << 20);
     private long offset;
+    private Map<String, Supplier<?>> errands;
 
     /** Takes the names and the values of settings in turn. */
     Lake(Path root, Format format, String... settings) {
@@ -117,7 +143,23 @@ final class Lake {
     void decode(String topic, byte[] key, byte[] value) {
         Message message = new Message().at(topic, 3, offset, 1_700_000_000_000L + offset);
         offset++;
-        decoder.decode(message.viewing(amid(key), amid(value)), changes);
+        errands = new HashMap<>();
+        try {
+            while (!decodes(message.viewing(amid(key), amid(value)))) {
+                assertThat(errands).hasSizeLessThan(20);
+            }
+        } finally {
+            errands = null;
+        }
+    }
+
+    private boolean decodes(Message message) {
+        try {
+            decoder.decode(message, changes);
+            return true;
+        } catch (Waiting later) {
+            return false;
+        }
     }
 
     private static ByteBuffer amid(byte[] bytes) {
