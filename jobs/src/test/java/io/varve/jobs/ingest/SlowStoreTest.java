@@ -1,9 +1,8 @@
 package io.varve.jobs.ingest;
 
-import java.util.stream.IntStream;
-import io.varve.internal.memory.Heap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.varve.internal.memory.Heap;
 import io.varve.jobs.testing.Cli;
 import io.varve.jobs.testing.SharedKafka;
 import java.nio.file.Path;
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -120,8 +120,19 @@ class SlowStoreTest {
                 .mapToObj(id -> in(0, row(topic, id, large)))
                 .toList());
         try (Cli.Running job = Cli.start(
-                "ingest", "--brokers", SharedKafka.address(), "--topic", topic, "--table", gate.warehouse + "/slow",
-                "--format", "json", "--checkpoint-interval", "100ms", "--parallelism", 1)) {
+                "ingest",
+                "--brokers",
+                SharedKafka.address(),
+                "--topic",
+                topic,
+                "--table",
+                gate.warehouse + "/slow",
+                "--format",
+                "json",
+                "--checkpoint-interval",
+                "100ms",
+                "--parallelism",
+                1)) {
             assertThat(gate.reached.await(1, TimeUnit.MINUTES)).isTrue();
             SharedKafka.send(List.of(in(1, row(topic, 9, ""))));
             Tables.awaitMessages(table, 1, job);

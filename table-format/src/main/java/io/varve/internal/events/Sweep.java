@@ -37,6 +37,7 @@ import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,15 +48,23 @@ final class Sweep {
     private static final String DELETED = TableRules.MODE_METADATA + "deleted";
     private static final String DELETED_AT = TableRules.MODE_METADATA + "deleted_ts_ms";
 
-    /** The writes up to a version hold keys of some buckets that were to be removed. */
+    /**
+     * A file of removals that has to be written again is cut into this many, unless they would be tiny. So each further try
+     * has less to write, and the commit fits between two writes even if every write has some of its keys.
+     */
+    private static final int PIECES = 8;
+
+    private static final int LEAST_PIECE_ROWS = 1000;
+
+    /** The writes up to a version hold keys that some files were to remove. */
     private static final class Overtaken extends RuntimeException {
         final long version;
-        final transient Set<Bucket> buckets;
+        final transient Set<DataFile> files;
 
-        Overtaken(long version, Set<Bucket> buckets) {
+        Overtaken(long version, Set<DataFile> files) {
             super(null, null, false, false);
             this.version = version;
-            this.buckets = buckets;
+            this.files = files;
         }
     }
 
@@ -109,30 +118,41 @@ final class Sweep {
         KeyConflicts conflicts = new KeyConflicts(log, files, checked);
         while (true) {
             long rows = files.stream().mapToLong(DataFile::rows).sum();
+            Map<Bucket, List<DataFile>> removals = byBucket(files);
             Write planned = write.apply(files, rows);
             try {
                 if (planned != null) {
-                    planned.provided(base -> requireUntouched(base, conflicts)).commit(log);
+                    planned.provided(base -> requireUntouched(base, conflicts, removals))
+                            .commit(log);
                 }
                 return rows;
             } catch (Overtaken overtaken) {
                 Map<Bucket, List<DataFile>> later = byBucket(Write.deltasWritten(log, checked, overtaken.version));
-                later.keySet().retainAll(overtaken.buckets);
-                files = without(files, later);
+                files = files.stream()
+                        .flatMap(file -> overtaken.files.contains(file)
+                                ? without(file, later.getOrDefault(file.bucket(), List.of())).stream()
+                                : Stream.of(file))
+                        .toList();
                 conflicts.replaceOurs(files);
                 checked = overtaken.version;
             }
         }
     }
 
-    private void requireUntouched(Snapshot base, KeyConflicts conflicts) {
+    private void requireUntouched(Snapshot base, KeyConflicts conflicts, Map<Bucket, List<DataFile>> removals) {
         if (base.horizon().replacedAt() > snapshot.version()) {
             throw new ConflictException(
                     "%s was restored or overwritten while its rows were compared. Nothing was removed: try again."
                             .formatted(log.storage().location()));
         }
-        Set<Bucket> touched = new HashSet<>();
-        conflicts.visitUpTo(base, (bucket, change) -> touched.add(bucket));
+        Set<DataFile> touched = new HashSet<>();
+        conflicts.visitUpTo(base, (bucket, change) -> {
+            byte[] key = change.key.toArray();
+            KeyRange only = KeyRange.closed(key, key);
+            removals.getOrDefault(bucket, List.of()).stream()
+                    .filter(file -> only.overlaps(file.firstKey(), file.lastKey()))
+                    .forEach(touched::add);
+        });
         if (!touched.isEmpty()) {
             throw new Overtaken(base.version(), touched);
         }
@@ -159,32 +179,29 @@ final class Sweep {
         }
     }
 
-    /** The removals of the keys that {@code later} does not hold. */
-    private List<DataFile> without(List<DataFile> removals, Map<Bucket, List<DataFile>> later) {
-        ReadContext newest = ReadContext.of(log.storage(), log.cached());
-        List<DataFile> left = new ArrayList<>();
-        for (DataFile file : removals) {
-            List<DataFile> near = later.getOrDefault(file.bucket(), List.of()).stream()
-                    .filter(file::overlaps)
-                    .toList();
-            if (near.isEmpty()) {
-                left.add(file);
-                continue;
-            }
-            RunWriter writer = writer(file.bucket());
-            try (Runs own = runs(context, Write.placed(List.of(file), 1, 0));
-                    Runs theirs = runs(newest, near)) {
-                Merge keys = theirs.merge();
-                for (Merge changes = own.merge(); changes.valid(); changes.next()) {
-                    if (!reaches(keys, changes.change())) {
-                        changes.change().stamp = 0;
-                        writer.append(changes.change());
+    /** Replaces a file of removals by those of the keys that {@code later} does not hold. */
+    private List<DataFile> without(DataFile removals, List<DataFile> later) {
+        RunWriter writer = writer(removals.bucket());
+        long pieceRows = Math.max(LEAST_PIECE_ROWS, (removals.rows() + PIECES - 1) / PIECES);
+        try (Runs own = runs(context, Write.placed(List.of(removals), 1, 0));
+                Runs theirs = new Runs(
+                        ReadContext.of(log.storage(), log.cached()),
+                        BucketFiles.of(later, 0),
+                        KeyRange.closed(removals.firstKey(), removals.lastKey()))) {
+            Merge keys = theirs.merge();
+            long rows = 0;
+            for (Merge changes = own.merge(); changes.valid(); changes.next()) {
+                if (!reaches(keys, changes.change())) {
+                    changes.change().stamp = 0;
+                    writer.append(changes.change());
+                    if (++rows % pieceRows == 0) {
+                        writer.endFile();
                     }
                 }
             }
-            left.addAll(writer.finish());
-            delete(log, List.of(file));
         }
+        List<DataFile> left = writer.finish();
+        delete(log, List.of(removals));
         return left;
     }
 

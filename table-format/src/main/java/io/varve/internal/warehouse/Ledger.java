@@ -132,7 +132,9 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
         Log log = account.log();
         if (log != null
                 && (followsOwnMessage(account, message)
-                        || placement.fromStore("earlier rows", () -> hadRows(log, message.stamp().kafkaMillis())))) {
+                        || placement.fromStore(
+                                "earlier rows",
+                                () -> hadRows(log, message.stamp().kafkaMillis())))) {
             account.note(notice);
         }
     }

@@ -1,11 +1,11 @@
 package io.varve.internal.warehouse;
 
-import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link Ledger} must know of its job: which source tables it takes, and where it puts them. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.varve.internal.history.Restore;
+import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
 import io.varve.internal.write.Write;
 import io.varve.schema.Alteration;
@@ -14,8 +15,12 @@ import io.varve.table.Table;
 import io.varve.table.Writer;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -53,6 +58,32 @@ class ResyncTest {
 
         assertThat(sweep.commit((files, rows) -> Write.of(files))).isEqualTo(3);
         assertThat(Fixtures.notes(table.latest())).containsExactly("2=new", "9=new");
+    }
+
+    @Test
+    void aSweepThatKeepsLosingToItsOwnKeysWritesEverLess() {
+        Table table = create(Fixtures.NOTES.withBuckets(1));
+        Writer writer = table.newWriter();
+        IntStream.rangeClosed(1, 80_000).forEach(id -> writer.upsert(id, 1L, "old"));
+        writer.commit();
+        Log log = Fixtures.log(table);
+        Set<DataFile> seen = new HashSet<>();
+        List<Long> writtenRows = new ArrayList<>();
+
+        long removed = new Sweep(log, log.latest(), List.of(), Instant.now()).commit((files, rows) -> {
+            writtenRows.add(
+                    files.stream().filter(seen::add).mapToLong(DataFile::rows).sum());
+            if (writtenRows.size() <= 3) {
+                // The write spans all the files, and has a key of only one.
+                Fixtures.put(table, "new", 0, 500 + writtenRows.size(), 90_000);
+            }
+            return Write.of(files);
+        });
+
+        assertThat(writtenRows).containsExactly(80_000L, 79_999L, 9_999L, 1_249L);
+        assertThat(removed).isEqualTo(79_997);
+        assertThat(Fixtures.notes(table.latest()))
+                .containsExactlyInAnyOrder("0=new", "501=new", "502=new", "503=new", "90000=new");
     }
 
     @Test

@@ -1,7 +1,7 @@
 package io.varve.connectors.internal.decode;
 
-import io.varve.connectors.internal.decode.scan.Input;
 import io.varve.connectors.internal.decode.format.AlterTable;
+import io.varve.connectors.internal.decode.scan.Input;
 import io.varve.connectors.internal.decode.value.Defaults;
 import io.varve.connectors.internal.decode.value.FeedType;
 import io.varve.error.InvalidInputException;

@@ -1,11 +1,11 @@
 package io.varve.connectors.internal.decode;
 
-import io.varve.internal.log.Notice;
 import io.varve.internal.log.Log;
-import org.jspecify.annotations.Nullable;
+import io.varve.internal.log.Notice;
 import io.varve.internal.log.OpenLogs;
 import io.varve.internal.storage.Storage;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Where one source table's changes go. The pipeline implements it, and may hang its own state on it. */
 public interface Destination {

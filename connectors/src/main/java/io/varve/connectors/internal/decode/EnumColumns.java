@@ -1,6 +1,5 @@
 package io.varve.connectors.internal.decode;
 
-import java.util.Optional;
 import io.varve.connectors.internal.decode.format.EnumField;
 import io.varve.connectors.internal.decode.format.Event;
 import io.varve.internal.change.ChangeLayout;
@@ -19,6 +18,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -78,7 +78,8 @@ final class EnumColumns {
         }
         // A column that was text in the source before it became an ENUM has no mark, and yet holds labels.
         Log log = table.log();
-        String sample = table.fromStore("first value " + column.id(), () -> firstValue(log, column)).orElse(null);
+        String sample = table.fromStore("first value " + column.id(), () -> firstValue(log, column))
+                .orElse(null);
         return sample == null || !(rules.hashes(field.name()) || EnumField.isNumber(sample));
     }
 

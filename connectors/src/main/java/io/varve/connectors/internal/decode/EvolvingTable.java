@@ -1,6 +1,5 @@
 package io.varve.connectors.internal.decode;
 
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import io.varve.connectors.internal.decode.DecoderSettings.SchemaChanges;
@@ -34,6 +33,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

@@ -1,6 +1,5 @@
 package io.varve.connectors.internal.decode;
 
-import java.util.Optional;
 import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.internal.change.Change;
 import io.varve.internal.change.ChangeLayout;
@@ -14,6 +13,7 @@ import io.varve.internal.read.KeyReader;
 import io.varve.internal.read.TableReader;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Completes one table's updates that change a row's key and leave out values, which only the old row then holds.
@@ -74,7 +74,8 @@ final class KeyChanges {
         return true;
     }
 
-    private static Optional<byte[]> filled(Log log, Snapshot table, ChangeLayout layout, byte[] delete, byte[] partial) {
+    private static Optional<byte[]> filled(
+            Log log, Snapshot table, ChangeLayout layout, byte[] delete, byte[] partial) {
         Change upsert = new Change();
         ByteSink bytes = new ByteSink();
         bytes.writeRaw(partial);

@@ -1,7 +1,6 @@
 package io.varve.connectors.internal.decode;
 
 import io.varve.internal.compaction.Audit;
-import io.varve.internal.log.Log;
 import io.varve.internal.log.Notice;
 import io.varve.internal.log.SourceTable;
 import java.time.Instant;

@@ -107,7 +107,8 @@ final class SnapshotPlaces {
                 return NO_ROW;
             }
             String order = layout.schema().orderBy().orElseThrow().name();
-            Object stored = layout.readRow(new ByteSource().reset(row.bytes, row.start)).get(order);
+            Object stored =
+                    layout.readRow(new ByteSource().reset(row.bytes, row.start)).get(order);
             return stored instanceof String text ? PositionFields.snapshotPlaceOf(text) : 0;
         }
     }

@@ -1,8 +1,5 @@
 package io.varve.connectors.internal.ingest;
 
-import io.varve.internal.memory.Heap;
-import java.time.Duration;
-import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
 import io.varve.connectors.internal.kafka.Brokers;
@@ -16,9 +13,12 @@ import io.varve.connectors.internal.supervision.LiveJob;
 import io.varve.error.ConflictException;
 import io.varve.error.InvalidInputException;
 import io.varve.error.VarveException;
+import io.varve.internal.memory.Heap;
 import io.varve.internal.storage.SideBySide;
 import io.varve.internal.warehouse.Ledger;
 import io.varve.internal.warehouse.LostPosition;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;

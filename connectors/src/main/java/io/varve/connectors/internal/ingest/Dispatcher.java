@@ -1,24 +1,20 @@
 package io.varve.connectors.internal.ingest;
 
-import io.varve.error.VersionExpiredException;
 import io.varve.connectors.internal.decode.BadMessageException;
 import io.varve.connectors.internal.decode.Changes;
 import io.varve.connectors.internal.decode.Decoder;
 import io.varve.connectors.internal.decode.Message;
 import io.varve.connectors.internal.decode.OnError;
-import io.varve.connectors.internal.decode.SourceEventReader;
 import io.varve.connectors.internal.kafka.MessageBatch;
 import io.varve.connectors.internal.sink.Packer;
 import io.varve.connectors.internal.sink.Parcel;
 import io.varve.error.ConflictException;
 import io.varve.error.StorageException;
 import io.varve.error.VarveException;
+import io.varve.error.VersionExpiredException;
 import io.varve.internal.delta.Reject;
-import io.varve.internal.events.EventNotices;
-import io.varve.internal.events.Resync;
 import io.varve.internal.log.Bookmark;
 import io.varve.internal.log.Log;
-import io.varve.internal.log.SourceEvent;
 import io.varve.internal.memory.Heap;
 import io.varve.internal.memory.LargeRows;
 import io.varve.internal.storage.SideBySide;
@@ -59,7 +55,8 @@ final class Dispatcher {
             decoder.lookForSources(topic -> routes.ledger(topic).sources());
             decoder.skip((source, message) ->
                     routes.ledger(message.topic()).skips(source, message.partition(), message.offset()));
-            decoder.lookForTables(source -> routes.fromStore("table of " + source, () -> Log.exists(routes.tableOf(source))));
+            decoder.lookForTables(
+                    source -> routes.fromStore("table of " + source, () -> Log.exists(routes.tableOf(source))));
         }
         packer = new Packer(share.slots());
     }
@@ -118,7 +115,10 @@ final class Dispatcher {
             return false;
         } catch (RuntimeException failure) {
             routes.errands().endMessage();
-            if (failure instanceof StorageException || failure instanceof ConflictException || failure instanceof VersionExpiredException || Log.isGone(failure)) {
+            if (failure instanceof StorageException
+                    || failure instanceof ConflictException
+                    || failure instanceof VersionExpiredException
+                    || Log.isGone(failure)) {
                 throw failure;
             }
             if (changes.source() == null && ledger.skips(null, message.partition(), message.offset())) {

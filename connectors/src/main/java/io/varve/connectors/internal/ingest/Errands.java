@@ -1,17 +1,17 @@
 package io.varve.connectors.internal.ingest;
 
-import java.util.function.BooleanSupplier;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.Semaphore;
-import java.time.Duration;
 import io.varve.internal.storage.DaemonThreads;
 import io.varve.internal.storage.SideBySide;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;

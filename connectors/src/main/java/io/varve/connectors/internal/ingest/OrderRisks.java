@@ -1,6 +1,5 @@
 package io.varve.connectors.internal.ingest;
 
-import java.util.function.BiConsumer;
 import io.varve.connectors.internal.decode.Changes;
 import io.varve.connectors.internal.decode.Message;
 import io.varve.connectors.internal.kafka.Extent;
@@ -23,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

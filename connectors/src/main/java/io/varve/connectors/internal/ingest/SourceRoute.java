@@ -1,19 +1,19 @@
 package io.varve.connectors.internal.ingest;
 
-import io.varve.internal.events.Resync;
-import io.varve.internal.events.EventNotices;
-import io.varve.internal.warehouse.Ledger;
-import io.varve.internal.log.Notice;
-import io.varve.internal.log.Log;
-import io.varve.internal.log.SourceEvent;
 import io.varve.connectors.internal.decode.Changes;
 import io.varve.connectors.internal.decode.Destination;
 import io.varve.connectors.internal.decode.Message;
 import io.varve.connectors.internal.sink.Packer;
+import io.varve.internal.events.EventNotices;
+import io.varve.internal.events.Resync;
+import io.varve.internal.log.Log;
+import io.varve.internal.log.Notice;
 import io.varve.internal.log.OpenLogs;
+import io.varve.internal.log.SourceEvent;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.warehouse.Claims;
+import io.varve.internal.warehouse.Ledger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

@@ -1,20 +1,17 @@
 package io.varve.connectors.internal.ingest;
 
-import java.util.function.BooleanSupplier;
-import io.varve.internal.log.SourceEvent;
-import io.varve.connectors.internal.decode.SourceEventReader;
-import java.util.function.Supplier;
-import org.apache.kafka.common.TopicPartition;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.varve.connectors.internal.decode.Message;
 import io.varve.connectors.internal.decode.OnError;
+import io.varve.connectors.internal.decode.SourceEventReader;
 import io.varve.connectors.internal.decode.TableSettings;
 import io.varve.connectors.internal.sink.Packer;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Notice;
 import io.varve.internal.log.OpenLogs;
+import io.varve.internal.log.SourceEvent;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.warehouse.KafkaTopic;
@@ -28,7 +25,10 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Finds, for one reader, the table of each source and the ledger of each topic. */
