@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,8 @@ final class ColumnNotices {
 
     private static final String STAND_IN =
             "the default that the feed states may only stand in for a function, such as now() or a sequence";
+
+    private static final String UNSTATED = "the feed does not say whether it has a default";
 
     /** Every state file repeats a notice, so it tells of earlier columns only up to this length. */
     private static final int KEPT_CHARS = 4000;
@@ -44,12 +47,12 @@ final class ColumnNotices {
     }
 
     void unfilled(String column, String why) {
-        add(UNFILLED, unfilledMessage(column, why), unfilledAdvice(column));
+        add(UNFILLED, unfilledMessage(column, why), unfilledAdvice(table, column));
     }
 
     /** For a column that stays unfilled until some row shows that its default is real. */
     void defaultInDoubt(String column) {
-        add(UNFILLED, unfilledMessage(column, STAND_IN), unfilledAdvice(column), column);
+        add(UNFILLED, unfilledMessage(column, STAND_IN), unfilledAdvice(table, column), column);
     }
 
     private static String unfilledMessage(String column, String why) {
@@ -57,18 +60,14 @@ final class ColumnNotices {
                 .formatted(column, why);
     }
 
-    private String unfilledAdvice(String column) {
+    private static String unfilledAdvice(String table, String column) {
         return "If those rows have one value in the source, run `varve alter %s --fill %s`. If their values differ, have the source send them again with a snapshot."
                 .formatted(table, ShellWords.quote(ShellWords.name(column) + "=VALUE"));
     }
 
     /** Most new columns have no default, so this only informs. */
     void defaultUnknown(String column) {
-        add(UNFILLED, unknownMessage(column), "");
-    }
-
-    private String unknownMessage(String column) {
-        return unfilledMessage(column, "the feed does not say whether it has a default") + " " + unfilledAdvice(column);
+        add(UNFILLED, unfilledMessage(column, UNSTATED) + " " + unfilledAdvice(table, column), "");
     }
 
     /** Whether the table's notice says that the column's default may be a stand-in. */
@@ -82,19 +81,26 @@ final class ColumnNotices {
      */
     void defaultKnown(String column) {
         Notice last = latest(UNFILLED);
-        if (last == null || !(doubtsDefault(column) || last.message().contains(unknownMessage(column)))) {
+        if (last == null || !(doubtsDefault(column) || last.message().contains(unfilledMessage(column, UNSTATED)))) {
             return;
         }
         String known = "The feed has since shown the default of `%s`, which the older rows now have.".formatted(column);
-        String message =
-                last.message().replace(unknownMessage(column), known).replace(unfilledMessage(column, STAND_IN), known);
-        String advice = last.advice().replace(unfilledAdvice(column), "").strip();
+        String message = withoutAdvice(last.message(), column)
+                .replace(unfilledMessage(column, UNSTATED), known)
+                .replace(unfilledMessage(column, STAND_IN), known);
+        String advice = withoutAdvice(last.advice(), column);
         List<String> others =
                 last.columns().stream().filter(other -> !other.equals(column)).toList();
         added.put(
                 UNFILLED,
                 Notice.of(UNFILLED, addedCount(UNFILLED), Instant.now(), message, advice)
                         .withColumns(others));
+    }
+
+    /** Removes the advice to fill a column, whatever location it names, since the table may have been moved or copied. */
+    private static String withoutAdvice(String text, String column) {
+        String advice = Pattern.quote(unfilledAdvice("\0", column)).replace("\0", "\\E(?:(?! --fill ).)*\\Q");
+        return text.replaceAll(" ?" + advice, "").strip();
     }
 
     void convertedToText(String column, DataType from) {

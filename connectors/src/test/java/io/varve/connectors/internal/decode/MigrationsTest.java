@@ -266,6 +266,7 @@ class MigrationsTest {
         String row = "{'id':%s,'c0':%s,%s},'source':{'connector':'postgresql'}";
         lake.send(null, message("", "{'id':1}"));
         lake.send(null, message(fields, row.formatted(2, 7, others)));
+        assertThat(lake.rows()).contains("1" + "|null".repeat(20));
         assertThat(advice(lake).get("unfilled-column")).doesNotContain("c0=");
 
         Lake restarted = debezium();
