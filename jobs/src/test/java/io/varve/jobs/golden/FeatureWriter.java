@@ -4,17 +4,27 @@ import static io.varve.jobs.testing.Cli.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.varve.internal.compaction.Audit;
+import io.varve.internal.compaction.CompactionFailure;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.delta.Rejects;
 import io.varve.internal.history.Tags;
 import io.varve.internal.iceberg.IcebergView;
+import io.varve.internal.log.Alterations;
 import io.varve.internal.log.DataFile;
+import io.varve.internal.log.FailureFile;
 import io.varve.internal.log.Log;
 import io.varve.internal.storage.Storages;
+import io.varve.internal.transactions.Cut;
+import io.varve.internal.transactions.KafkaPartition;
+import io.varve.internal.transactions.Stamp;
+import io.varve.internal.warehouse.CutNote;
+import io.varve.internal.warehouse.ServerNote;
+import io.varve.internal.warehouse.Warehouse;
 import io.varve.internal.write.Write;
 import io.varve.jobs.testing.Cli;
 import io.varve.jobs.testing.SharedKafka;
+import io.varve.schema.Alteration;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import io.varve.schema.TableDefinition;
@@ -25,7 +35,9 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import software.amazon.awssdk.services.glue.GlueClient;
 
@@ -36,6 +48,12 @@ import software.amazon.awssdk.services.glue.GlueClient;
 public final class FeatureWriter {
     /** The key of the hashed column. It guards nothing. */
     static final String HASH_KEY = "golden";
+
+    static final Instant NOTED = Instant.parse("2026-01-01T00:00:00Z");
+    static final KafkaPartition LOADED = new KafkaPartition("db.shop.loaded", 0);
+
+    /** A field whose default PostgreSQL's connector would state in the same way for a sequence. */
+    static final String TRIES = ",{\"field\":\"tries\",\"type\":\"int32\",\"optional\":false,\"default\":0}";
 
     private static final String NO_VIEW = "--set=iceberg-view=false";
 
@@ -70,6 +88,10 @@ public final class FeatureWriter {
             case "truncated" -> truncated();
             case "shop" -> shop();
             case "bank" -> bank();
+            case "troubled" -> troubled();
+            case "pending" -> pending();
+            case "moving" -> moving();
+            case "depot" -> depot();
             default -> throw new IllegalArgumentException(name + " is not among " + Golden.FEATURE_NAMES);
         }
     }
@@ -257,6 +279,75 @@ public final class FeatureWriter {
         transfer(2, 25, "accounts", "wallets");
         transfer(3, 70, "accounts");
         ingest(flags);
+    }
+
+    /** The notes of three kinds of failed housekeeping, and that of a job's server. */
+    private void troubled() {
+        create("troubled", "id INT", "id");
+        Log log = log("troubled");
+        Alterations.apply(log, List.of(new Alteration.SetOption("glue", "analytics")));
+        new CompactionFailure(NOTED, "The disk is full.").record(log.storage());
+        new FailureFile("publication").write(log.storage(), NOTED, "The store is down.");
+        new FailureFile("glue").write(log.storage(), NOTED, "Access is denied.");
+        new ServerNote(log.storage(), "0d9c5b0e-91c4-4e7a-8f1d-02ab6f1d02ab").write("http://localhost:8181", NOTED);
+    }
+
+    /** A snapshot that has begun, and a truncate that cannot be applied, since a second topic feeds the table. */
+    private void pending() {
+        topic("snapshots");
+        topic("truncates");
+        Object[] flags = {
+            "--topic=snapshots", "--topic=truncates", "--table=" + folder.resolve("pending"), "--on-snapshot=replace"
+        };
+        String first =
+                change("pending", "r", "{\"id\":1}", 1, null).replace("\"row\":0", "\"row\":0,\"snapshot\":\"first\"");
+        SharedKafka.send("snapshots", "{\"id\":1}", first);
+        ingest(flags);
+        SharedKafka.send("truncates", null, change("pending", "t", null, 2, null));
+        Cli.attempt(ingestion(flags));
+    }
+
+    /** A table that is partitioned outside its source's key, with a default from its first message and one in doubt. */
+    private void moving() {
+        topic("moving");
+        SharedKafka.send("moving", "{\"id\":1}", order("", "c", null, "{\"id\":1,\"region\":\"eu\",\"tier\":3}"));
+        SharedKafka.send(
+                "moving", "{\"id\":2}", order(TRIES, "c", null, "{\"id\":2,\"region\":\"eu\",\"tier\":4,\"tries\":5}"));
+        ingest("--topic=moving", "--table", folder.resolve("moving"), "--partition-by=region", "--full-before-images");
+    }
+
+    /** A message of Debezium's connector for PostgreSQL, whose schema may have {@code more} fields. */
+    static String order(String more, String op, String before, String after) {
+        return """
+                {"schema":{"type":"struct","fields":[{"field":"op","type":"string"},{"field":"after","type":"struct",
+                 "optional":true,"fields":[{"field":"id","type":"int32"},{"field":"region","type":"string"},
+                 {"field":"tier","type":"int32","optional":false,"default":3}%s]}]},
+                 "payload":{"op":"%s","before":%s,"after":%s,"source":{"connector":"postgresql"}}}""".formatted(more, op, before, after);
+    }
+
+    /** A table that has followed its source's ALTER TABLE, a stop for a table that was never made, and a cut after a snapshot. */
+    private void depot() {
+        Path depot = folder.resolve("depot");
+        topic("depot");
+        SharedKafka.send("depot", null, Golden.canalInsert("parts", 1));
+        SharedKafka.send("depot", null, alterParts("DROP COLUMN name"));
+        SharedKafka.send("depot", null, Golden.canalInsert("crates", 1).replace("\"id\":\"1\"", "\"id\":\"one\""));
+        Cli.attempt(ingestion("--topic=depot", "--warehouse=" + depot, "--format=canal-json", "--on-error=pause"));
+
+        Cut cut = new Cut();
+        cut.open(LOADED, 0, 0);
+        cut.add(LOADED, Stamp.of(Stamp.Kind.LAST_LOOSE, 0, "shop.loaded", 1000));
+        while (cut.wantsEnds()) {
+            cut.noteEnds(Map.of(LOADED, 1L), 0);
+            cut.advance();
+        }
+        new CutNote(Map.of(LOADED.topic(), ""), cut, null)
+                .write(new Warehouse(Storages.open(depot.toString())), "loaded");
+    }
+
+    static String alterParts(String clause) {
+        return """
+                {"database":"shop","table":"parts","type":"ALTER","isDdl":true,"es":1000,"sql":"ALTER TABLE parts %s"}""".formatted(clause);
     }
 
     private static void transfer(int number, int moved, String... tables) {

@@ -43,7 +43,11 @@ final class Golden {
             "sharded",
             "truncated",
             "shop",
-            "bank");
+            "bank",
+            "troubled",
+            "pending",
+            "moving",
+            "depot");
 
     private Golden() {}
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.varve.internal.change.Bucket;
 import io.varve.internal.compaction.Audit;
+import io.varve.internal.compaction.CompactionFailure;
 import io.varve.internal.delta.Rejects;
 import io.varve.internal.iceberg.IcebergView;
 import io.varve.internal.log.Bookmark;
@@ -15,17 +16,25 @@ import io.varve.internal.log.DataFile;
 import io.varve.internal.log.GlueName;
 import io.varve.internal.log.Layout;
 import io.varve.internal.log.Log;
+import io.varve.internal.log.Notice;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.log.SourceEvent;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.log.Stop;
 import io.varve.internal.log.TopicPosition;
 import io.varve.internal.log.Trail;
+import io.varve.internal.status.Status;
 import io.varve.internal.storage.Storage;
 import io.varve.internal.storage.Storages;
+import io.varve.internal.transactions.Cut;
+import io.varve.internal.transactions.Flaw;
 import io.varve.internal.transactions.KafkaPartition;
+import io.varve.internal.transactions.Stamp;
 import io.varve.internal.warehouse.Claims;
 import io.varve.internal.warehouse.CutNote;
+import io.varve.internal.warehouse.GlueUpkeep;
+import io.varve.internal.warehouse.ServerNote;
+import io.varve.internal.warehouse.ViewUpkeep;
 import io.varve.internal.warehouse.Warehouse;
 import io.varve.jobs.testing.Cli;
 import io.varve.jobs.testing.SharedKafka;
@@ -82,7 +91,7 @@ class GoldenFeaturesTest {
     void theFilesAreUnchanged() throws Exception {
         assertThat(Golden.FEATURES.toFile().list()).containsExactlyInAnyOrderElementsOf(Golden.FEATURE_NAMES);
         assertThat(Golden.checksum(Golden.FEATURES, Golden.FEATURE_NAMES.toArray(String[]::new)))
-                .isEqualTo("f85b5e7f2b1b06fede573f2e2951c8a7f4366495187ce8e7d8604a2cec10b66b");
+                .isEqualTo("f7a66e36398ee7a8bab3ea07f4d415cf89b298d078173f3843611d2b6ba12f9a");
     }
 
     @Test
@@ -131,7 +140,10 @@ class GoldenFeaturesTest {
                 "shop/users",
                 "shop/visits",
                 "bank/accounts",
-                "bank/wallets"
+                "bank/wallets",
+                "pending",
+                "moving",
+                "depot/parts"
             })
     void verifiesAndKeepsItsRowsThroughHousekeeping(String name) {
         golden(name.split("/", -1)[0]);
@@ -362,5 +374,90 @@ class GoldenFeaturesTest {
                 .isEqualTo(Map.of(
                         new KafkaPartition("db.shop.accounts", 0), 2L, new KafkaPartition("db.shop.wallets", 0), 2L));
         assertThat(note.trouble().kind()).isEqualTo(CutNote.Kind.LACKING);
+    }
+
+    @Test
+    void theNoteOfTransactionsKnowsWhichSnapshotItTookToBeComplete() {
+        Cut cut =
+                CutNote.read(new Warehouse(storage(golden("depot"))), "loaded").cut();
+
+        cut.add(FeatureWriter.LOADED, Stamp.of(Stamp.Kind.LOOSE, 1, "shop.loaded", 1000));
+        cut.advance();
+
+        assertThat(cut.takeFlaws()).containsOnlyKeys(new Flaw(Flaw.Kind.LATE, "shop.loaded"));
+    }
+
+    @Test
+    void theNotesOfFailuresAndOfAServerAreRead() {
+        Storage table = storage(golden("troubled"));
+
+        assertThat(CompactionFailure.read(table))
+                .contains(new CompactionFailure(FeatureWriter.NOTED, "The disk is full."));
+        assertThat(ViewUpkeep.failure(table)).contains("The store is down.");
+        assertThat(GlueUpkeep.failure(Log.open(table))).contains("Access is denied.");
+        assertThat(ServerNote.urls(table, FeatureWriter.NOTED.plusSeconds(59)))
+                .containsExactly("http://localhost:8181");
+        assertThat(ServerNote.urls(table, FeatureWriter.NOTED.plusSeconds(60))).isEmpty();
+    }
+
+    @Test
+    void pendingEventsStayPendingThroughHousekeeping() {
+        Path path = golden("pending");
+        Table table = Table.open(path.toString());
+        table.compact();
+        table.expire(Duration.ZERO);
+
+        Snapshot state = state(path);
+        assertThat(state.awaitsTruncate()).isTrue();
+        assertThat(state.topics().values().stream().flatMap(position -> position.events().stream()))
+                .extracting(
+                        SourceEvent::kind,
+                        SourceEvent::origin,
+                        event -> event.stamp().position(),
+                        SourceEvent::isPending)
+                .containsExactly(
+                        tuple(SourceEvent.Kind.SNAPSHOT_FIRST, "pending", "00000001-0000000000000001-0-00000000", true),
+                        tuple(SourceEvent.Kind.TRUNCATE, "pending", "00000001-0000000000000002-2-00000000", true));
+        assertThat(state.schema().provenance().inferred()).containsExactly(1);
+    }
+
+    @Test
+    void aJobWithNoSettingsMovesARowAndFillsTheDoubtedDefaultOfACopiedTable() {
+        Path table = golden("moving");
+        String topic = SharedKafka.newTopic("golden-moving", 1);
+        String before = "{\"id\":2,\"region\":\"eu\",\"tier\":4,\"tries\":5}";
+        SharedKafka.send(
+                topic,
+                "{\"id\":2}",
+                FeatureWriter.order(
+                        FeatureWriter.TRIES, "u", before, "{\"id\":2,\"region\":\"us\",\"tier\":4,\"tries\":0}"));
+
+        run(
+                "ingest",
+                "--brokers=" + SharedKafka.address(),
+                "--topic=" + topic,
+                "--table=" + table,
+                "--until-caught-up",
+                "--parallelism=1");
+
+        assertThat(fields("id region tier tries", "scan", table)).containsExactly("1 eu 3 0", "2 us 4 0");
+        assertThat(state(table).rules().movingKey()).containsExactly("region");
+        assertThat(state(table).schema(0).provenance().defaults()).isEqualTo(Map.of(3, "Bg=="));
+        assertThat(state(table).alerts().notices())
+                .filteredOn(notice -> notice.kind().equals("unfilled-column"))
+                .extracting(Notice::advice)
+                .containsExactly("");
+    }
+
+    @Test
+    void aWarehouseKeepsFollowedStatementsAndTheStopOfATableThatWasNeverMade() {
+        Path depot = golden("depot");
+
+        assertThat(state(depot.resolve("parts")).streams())
+                .containsKeys("varve-ddl-3aef2bb9-3834-306b-be8a-d2d31483c7f3", "varve-dropped-column-2");
+        assertThat(Status.at(storage(depot)))
+                .extracting(
+                        Status::table, table -> table.judge(Status.Lag.UNKNOWN).state())
+                .containsExactly(tuple("crates", Status.State.PAUSED), tuple("parts", Status.State.OK));
     }
 }
