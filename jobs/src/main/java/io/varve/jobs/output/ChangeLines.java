@@ -15,6 +15,8 @@ import io.varve.schema.DataType;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.LocalDate;
+import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +36,9 @@ public final class ChangeLines extends PullEncoder {
     private static final long MICROS_PER_DAY = 86_400_000_000L;
     private static final int LONG_CHARACTERS = 20;
     private static final int LONG_DIGITS = 18;
+
+    /** A long value is spelled a piece at a time, since spelling copies it several times. Base64 needs a multiple of three. */
+    private static final int PIECE_BYTES = 3 << 14;
 
     /** A column, with its name as JSON and its place in the key, or -1. */
     private record Field(byte[] name, DataType type, int keyIndex) {}
@@ -115,6 +120,7 @@ public final class ChangeLines extends PullEncoder {
             case BOOLEAN -> lines.writeRaw(in.readByte() != 0 ? TRUE : FALSE);
             case TINYINT, SMALLINT, INT, BIGINT -> number(in.readLong());
             case STRING -> string(in);
+            case BYTES -> base64(in);
             case TIMESTAMP, TIMESTAMP_LTZ -> timestamp(type, in.readLong());
             case DATE -> quoted(Values.read(type, in).toString());
             case DECIMAL -> {
@@ -163,7 +169,7 @@ public final class ChangeLines extends PullEncoder {
         for (int i = start; i < start + length; i++) {
             // Bytes outside ASCII are negative.
             if (bytes[i] < ' ' || bytes[i] == '"' || bytes[i] == '\\' || bytes[i] == 0x7f) {
-                unusualString(new String(bytes, start, length, UTF_8));
+                unusualString(bytes, start, start + length);
                 return;
             }
         }
@@ -172,15 +178,42 @@ public final class ChangeLines extends PullEncoder {
         lines.writeByte('"');
     }
 
-    private void unusualString(String text) {
+    private void unusualString(byte[] bytes, int start, int end) {
+        lines.writeByte('"');
+        lines.reserve(end - start);
+        for (int from = start, to; from < end; from = to) {
+            to = Math.min(end, from + PIECE_BYTES);
+            // A piece must not end inside a character.
+            while (to < end && (bytes[to] & 0xC0) == 0x80) {
+                to++;
+            }
+            raw(escaped(new String(bytes, from, to - from, UTF_8)));
+        }
+        lines.writeByte('"');
+    }
+
+    private static String escaped(String text) {
         for (int i = 0; i < text.length(); i++) {
             char character = text.charAt(i);
             if (character == '"' || character == '\\' || Printable.isUnsafe(character)) {
-                raw(ValueForms.json(null, text));
-                return;
+                String json = ValueForms.json(null, text);
+                return json.substring(1, json.length() - 1);
             }
         }
-        quoted(text);
+        return text;
+    }
+
+    private void base64(ByteSource in) {
+        int length = in.readInt();
+        int end = in.position() + length;
+        lines.writeByte('"');
+        lines.reserve(length + length / 3);
+        for (int from = in.position(); from < end; from += PIECE_BYTES) {
+            lines.writeRaw(Base64.getEncoder()
+                    .encode(Arrays.copyOfRange(in.array(), from, Math.min(end, from + PIECE_BYTES))));
+        }
+        in.skip(length);
+        lines.writeByte('"');
     }
 
     private void timestamp(DataType type, long micros) {
@@ -237,7 +270,9 @@ public final class ChangeLines extends PullEncoder {
     public void drainTo(OutputStream out) throws IOException {
         int length = whole;
         whole = 0;
-        out.write(lines.clear().array(), 0, length);
+        byte[] text = lines.array();
+        lines.clear();
+        out.write(text, 0, length);
     }
 
     @Override

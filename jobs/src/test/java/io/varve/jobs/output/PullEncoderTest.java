@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.varve.internal.change.ChangeLayout;
 import io.varve.internal.encoding.Values;
 import io.varve.internal.log.Log;
+import io.varve.internal.memory.LargeRows;
 import io.varve.internal.read.PullReader;
 import io.varve.internal.storage.Storages;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import io.varve.schema.Row;
 import io.varve.schema.Schema;
+import io.varve.schema.TableDefinition;
 import io.varve.table.Pull;
 import io.varve.table.Table;
 import java.io.ByteArrayInputStream;
@@ -23,6 +25,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.apache.arrow.memory.RootAllocator;
@@ -35,6 +38,7 @@ import org.apache.arrow.vector.complex.ListVector;
 import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.ipc.ArrowStreamReader;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -98,6 +102,33 @@ class PullEncoderTest {
         lines.add("{\"op\":\"end\",\"changes\":%s,\"from\":%s,\"to\":%s}".formatted(events.size(), from, to));
         assertThat(new String(encode(from, to, withBefore, ChangeLines::new), UTF_8).lines())
                 .isEqualTo(lines);
+    }
+
+    @Test
+    void largeRowIsSpelledAsASmallOneIs(@TempDir Path own) throws IOException {
+        String text = "\u00e9\"\u20ac\ud83d\ude00 and\n".repeat(LargeRows.LARGE_BYTES / 8);
+        byte[] bytes = new byte[LargeRows.LARGE_BYTES];
+        new Random(1).nextBytes(bytes);
+        Table large = Table.create(
+                own.toString(),
+                TableDefinition.of(
+                        List.of(
+                                Column.of("id", DataType.INT),
+                                Column.of("s", DataType.STRING),
+                                Column.of("b", DataType.BYTES)),
+                        List.of("id")));
+        large.newWriter().upsert(1, text, bytes).commit();
+
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        try (PullReader pull = new PullReader(Log.open(Storages.open(large.location())), 0, 1, false)) {
+            ChangeLines lines = new ChangeLines(pull.layout(), false);
+            lines.fill(pull);
+            lines.drainTo(out);
+        }
+
+        String expected = "{\"op\":\"u\",\"before\":null,\"after\":{\"id\":1,\"s\":%s,\"b\":%s},\"version\":1}\n"
+                .formatted(ValueForms.json(null, text), ValueForms.json(null, bytes));
+        assertThat(Arrays.mismatch(out.toByteArray(), expected.getBytes(UTF_8))).isEqualTo(-1);
     }
 
     @ParameterizedTest
