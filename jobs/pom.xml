@@ -499,6 +499,7 @@
                     </filter>
                   </filters>
                   <!-- Not moved: what has native code, and Kafka's client, MSK's login and Hadoop, whose classes users name in settings. -->
+                  <!-- Give no relocation an exclusion: the plugin matches it against every name, which doubles its time. -->
                   <relocations>
                     <relocation>
                       <pattern>com.fasterxml.jackson</pattern>
@@ -585,11 +586,12 @@
                       <shadedPattern>io.varve.shaded.shaded.parquet</shadedPattern>
                     </relocation>
                     <relocation>
-                      <pattern>software.amazon</pattern>
-                      <shadedPattern>io.varve.shaded.software.amazon</shadedPattern>
-                      <excludes>
-                        <exclude>software.amazon.msk.**</exclude>
-                      </excludes>
+                      <pattern>software.amazon.awssdk</pattern>
+                      <shadedPattern>io.varve.shaded.software.amazon.awssdk</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>software.amazon.eventstream</pattern>
+                      <shadedPattern>io.varve.shaded.software.amazon.eventstream</shadedPattern>
                     </relocation>
                   </relocations>
                   <transformers>
