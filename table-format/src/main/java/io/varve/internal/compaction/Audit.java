@@ -106,7 +106,10 @@ public final class Audit {
         }
     }
 
-    /** Audits from the first version that waits. It ends at a restore or an overwrite, since the writes after that met other rows. */
+    /**
+     * Audits the writes from the first version that waits. It stops at a restore or an overwrite, since the writes
+     * after that must be compared with the rows that it left.
+     */
     private void advance(Snapshot newest) {
         Snapshot before = log.at(Math.max(dueFrom(newest) - 1, log.oldestVersion()));
         List<Commit> commits = new ArrayList<>();

@@ -186,8 +186,9 @@ final class Boundary {
     }
 
     /**
-     * Looks at what the table has taken since an applied truncate. A partition is clear once it has a later change that
-     * was also sent later, since a connector that repeats itself sends the later changes before the earlier ones.
+     * Looks for changes from before an applied truncate that have reached the table only since. A partition need not be
+     * watched any longer once it has a change that both happened after the truncate and was sent after it. Having
+     * happened later is not enough, since a connector that goes back sends earlier changes after later ones.
      *
      * @return what is still to be watched, or null if a change from before the truncate has come
      */

@@ -4,7 +4,10 @@ import io.varve.internal.log.SourceEvent;
 
 /** Says on which side of an event a message of another partition lies. Kafka itself has no order between partitions. */
 final class SourceOrder {
-    /** Two clocks that agree by this much outvote the positions, which start again when a database moves. */
+    /**
+     * If the database's clock and the connector's both put two messages further apart than this, the times decide their
+     * order. The log positions do not, since they start again when a database is moved.
+     */
     private static final long CLEARLY_APART_MILLIS = 60_000;
 
     enum Side {
@@ -71,8 +74,8 @@ final class SourceOrder {
     }
 
     /**
-     * The changes that follow a snapshot may have lower positions than its rows, so the order of sending decides. In
-     * doubt a message does not precede it, which keeps its row.
+     * The changes that follow a snapshot may have lower log positions than its rows, so the time of sending decides. A
+     * message in doubt is taken to follow the snapshot's start, so that its row is kept.
      */
     private static boolean precedesSnapshot(SourceEvent message, SourceEvent.Stamp first) {
         SourceEvent.Stamp own = message.stamp();

@@ -141,8 +141,9 @@ public final class TableEvents {
         }
 
         /**
-         * Of the truncates that the table has passed it applies the last, which undoes the others. A soft-delete table
-         * takes the first instead, since it says which of them removed each row.
+         * Applies one of the truncates that the table has passed in every partition. That is the last of them, which
+         * makes the others needless. A soft-delete table applies the first instead, since it records which truncate
+         * removed each row.
          */
         private boolean takeOneOf(List<SourceEvent> truncates, @Nullable SourceEvent applied) {
             SourceEvent chosen = null;
@@ -214,7 +215,10 @@ public final class TableEvents {
                     .toList();
         }
 
-        /** A table of one row has no first row in its snapshot, so a last row without one may be all of it. */
+        /**
+         * Removes the rows that a finished snapshot lacks. Debezium marks the only row of a one-row table as the last
+         * and not as the first, so a last row with no first one may be the whole snapshot.
+         */
         private boolean replace(SourceEvent last) {
             List<SourceEvent> firsts = pending(SourceEvent.Kind.SNAPSHOT_FIRST).stream()
                     .filter(first -> SourceOrder.startsSnapshotOf(first, last))
@@ -271,8 +275,9 @@ public final class TableEvents {
     }
 
     /**
-     * A truncate that is read before its table exists is stored in the topic's mark, since another partition may yet make
-     * the table with earlier rows. It stays there, because the trails will not send a table that is rewound to read it.
+     * Gives a truncate from a topic's mark to its table. A truncate that is read before its table exists is stored in
+     * the mark, since another partition may yet make the table from earlier rows. It stays in the mark afterwards: the
+     * table's trail does not include it, so a table that is rewound would not read it again.
      *
      * @return the table, if it has been given the truncate now and must wait to apply it
      */

@@ -124,7 +124,10 @@ final class BucketView {
         }
     }
 
-    /** A key's row, if it has one, is in the newest file that holds the key. */
+    /**
+     * Writes the changes as a new patch, and marks each changed key's old row as deleted. That row is in the newest
+     * file that holds the key, so the patches are searched from the newest to the oldest, and then the bases.
+     */
     private void lay(PullSplit changes) throws IOException {
         List<DeletedRows> absorbed = patches.subList(firstToAbsorb(changes), patches.size());
         List<RowFinder> finders = new ArrayList<>();
@@ -167,8 +170,9 @@ final class BucketView {
     }
 
     /**
-     * The new patch takes in the newest ones if they are small. In a full bucket it takes enough to leave room for a few
-     * more, and then each older one that is not much larger than their sum, so a row is rewritten only a few times.
+     * Returns the index of the oldest patch that is to be merged into the new one. The newest patches are merged if
+     * they are small. A bucket that has the most patches merges enough of them to leave room for a few more, and then
+     * each older one that is not much larger than their sum. So each row is rewritten only a few times.
      */
     private int firstToAbsorb(PullSplit changes) {
         boolean full = patches.size() >= MAX_PATCHES;

@@ -42,8 +42,11 @@ record History(List<ViewSnapshot> main, Map<String, ViewSnapshot> tags) {
     }
 
     /**
-     * Adds a current snapshot, and drops those of versions below {@code floor}. Time is cut into spans that double with
-     * age, each made of two younger ones, and the last snapshot of each span stays, as does the oldest of all. So travel to a time gives a version that was current within one span of it.
+     * Adds a current snapshot, drops those of versions below {@code floor}, and thins out the older ones.
+     *
+     * <p>Time is cut into spans whose length doubles with age, so that each is made of two younger ones. The last
+     * snapshot of each span stays, and so does the oldest of all. A reader that travels to a time therefore gets a
+     * version that was current within one span of it.
      */
     History then(ViewSnapshot current, long floor) {
         List<ViewSnapshot> kept = new ArrayList<>();

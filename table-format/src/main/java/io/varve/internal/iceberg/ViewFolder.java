@@ -35,7 +35,10 @@ record ViewFolder(Storage storage) {
         return path.endsWith(".json") && numberOf(path) > 0;
     }
 
-    /** The folder holds a day's files, so this walks on from the hint, and lists only if the hint leads nowhere. */
+    /**
+     * The newest publication. The folder may hold a day's worth of files, so this reads on from the hint, and lists the
+     * folder only if the hint names no file.
+     */
     ViewMetadata newest(long hint) throws IOException {
         ViewMetadata view = hint == 0 ? null : read(hint);
         while (view == null) {

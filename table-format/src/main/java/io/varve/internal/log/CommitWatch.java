@@ -90,7 +90,8 @@ public final class CommitWatch {
     private void poll() {
         Map<CompletableFuture<Snapshot>, Long> waiting;
         synchronized (WATCHES) {
-            // A poll that was cancelled just as it began has a twin, and only one of them goes on.
+            // A poll that was cancelled just as it began has been scheduled a second time. Only the first of the two to
+            // get here goes on.
             if (nextPoll == null) {
                 return;
             }

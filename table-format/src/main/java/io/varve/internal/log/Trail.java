@@ -15,7 +15,11 @@ public record Trail(long first, long taken, long through, long end) implements S
     /** Stands for an offset where there is none. It is below all others. */
     public static final long NONE = -1;
 
-    /** Where a table that stands at {@code own} must read on from, if the mark of this trail stands at {@code mark}. */
+    /**
+     * The offset from which a table must be read on, given its own offset and that of the topic's mark. A table below
+     * {@code taken} has lost messages that it once had. One below {@code end} may have messages that were passed over.
+     * Any other lacks nothing below the mark.
+     */
     public long resumeAt(long own, long mark) {
         if (own < taken) {
             return Math.max(own, first);
@@ -24,8 +28,8 @@ public record Trail(long first, long taken, long through, long end) implements S
     }
 
     /**
-     * This trail with what a reader has seen since. The reader may have gone over old ground. If it dealt with any
-     * message, it began where the table needed it to, and so it answers for all the earlier ones too.
+     * Extends this trail by what a reader has seen since, which may overlap it. A reader starts no later than its table
+     * needs it to. So if it has dealt with any message of the source, all the earlier ones have been dealt with too.
      */
     public Trail then(Trail seen) {
         long lowest = Math.min(first, seen.first);

@@ -9,21 +9,24 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An offset in each partition, below which lie all the changes of some transactions and none of any later one.
+ * An offset in each Kafka partition, chosen so that the messages below these offsets make up whole transactions of the
+ * source.
  *
- * <p>The caller adds the events of the transaction topic and the stamps of the other topics, each partition in order, and
- * calls {@link #advance}. That takes the END events in turn, and closes each once its changes have been counted. The cut
- * only says where a commit may fall: no message is ever dropped or reordered, so the tables end as they would without it.
+ * <p>The caller adds the events of the transaction topic and a {@link Stamp} for each message of the other topics, each
+ * partition in order, and then calls {@link #advance}. That takes the END events in commit order. Once it has found as
+ * many changes as an END event counts, it <em>closes</em> that transaction and moves the cut past them. The cut only
+ * says where a commit may fall. No message is dropped or reordered, so the tables end up as they would without it.
  *
- * <p>Counts cannot settle everything. A snapshot's rows have none, and an END event does not say whether a table's topic
- * is among the job's. Such a question waits until the cut is <em>settled</em>: every partition has shown a later change,
- * or has been read to an end that Kafka reported a moment after the question arose.
+ * <p>The counts leave some questions open. No END event counts a snapshot's rows, and an END event does not say whether
+ * the job reads a table's topic at all. The cut decides such a question only when it is <em>settled</em>. That is when
+ * every partition either has a later change waiting, or has been read to an end that Kafka reported a moment after the
+ * question arose.
  *
  * <p>Memory does not grow with the size of a transaction. Not thread-safe.
  */
 public final class Cut {
 
-    /** The changes of the current transaction so far, by table, and the tracks that gave them. */
+    /** By table, how many changes of the current transaction have been found. {@link #touched} has their tracks. */
     private final Map<String, Long> found = new HashMap<>();
 
     private final List<PartitionTrack> touched = new ArrayList<>();
@@ -37,12 +40,15 @@ public final class Cut {
     private LooseChanges loose = new LooseChanges();
     private Lateness lateness = new Lateness();
 
-    /** The END events below these offsets may count changes that have expired, or that a person has given up. */
+    /**
+     * An END event below the first of these offsets may count changes that Kafka no longer has. One below the second
+     * may count changes that a person has chosen not to wait for.
+     */
     private long expiredBelow;
 
     private long waivedBelow;
 
-    /** Goes on from {@link #toJson}. The caller reads each partition again from its {@link #offsets offset}. */
+    /** Restores a stored cut. The caller must read each partition again from its {@link #offsets offset}. */
     public static Cut fromJson(Json json) {
         Cut cut = new Cut();
         cut.ends = EndEventQueue.fromJson(json.object("ends"));
@@ -65,20 +71,23 @@ public final class Cut {
     }
 
     /**
-     * Takes on a partition, or checks one that it has, and returns the offset whose stamp it needs next.
+     * Starts to follow a partition, or goes on following it, and returns the offset of the next message that the cut
+     * needs.
      *
      * @param first the oldest offset that Kafka has
      * @param endOfEvents where the transaction topic ends now
      */
     public long open(KafkaPartition partition, long first, long endOfEvents) {
         if (tracks.add(partition)) {
-            // A new table's first changes usually wait for their END, so they are no reason to doubt what is there.
+            // A partition that still has its start leaves the cut whole. It is usually that of a new table, whose first
+            // changes are still waiting for their END event.
             whole &= first == 0;
             moved = true;
         }
         PartitionTrack track = tracks.of(partition);
         if (track.next < first) {
             add(partition, Stamp.of(Stamp.Kind.OTHER, first - 1, "", 0));
+            // Kafka has dropped messages that the cut has not seen, so the END events written so far may count them.
             track.blind = true;
             whole = false;
             expiredBelow = Math.max(expiredBelow, endOfEvents);
@@ -100,7 +109,7 @@ public final class Cut {
         return ends.next;
     }
 
-    /** Gives up the changes that do not come, of all transactions whose END lies below an offset. */
+    /** Stops waiting for the missing changes of every transaction whose END event lies below this offset. */
     public void waive(long endOfEvents) {
         waivedBelow = endOfEvents;
     }
@@ -173,7 +182,10 @@ public final class Cut {
         return changed;
     }
 
-    /** Usually only the partitions of the transaction's own tables are looked at. */
+    /**
+     * Whether a transaction can be closed. In the usual case, this reads only the partitions of the transaction's own
+     * tables.
+     */
     private boolean isComplete(EndEventQueue.Waiting current) {
         End end = current.end();
         boolean complete = !current.resumed();
@@ -191,7 +203,11 @@ public final class Cut {
         return closesAnyway(current);
     }
 
-    /** Decides on a transaction whose counts are not enough, once every partition has been looked at. */
+    /**
+     * Whether to close a transaction although its counts did not add up at first. Every partition has been drained by
+     * now. The transaction may name a table that the job does not read, lack changes that will never come, or have been
+     * sent twice.
+     */
     private boolean closesAnyway(EndEventQueue.Waiting current) {
         End end = current.end();
         List<String> unknown = new ArrayList<>();
@@ -211,7 +227,8 @@ public final class Cut {
                 return false;
             }
         }
-        // What is lacking may also be in a partition that has just been added, which only a later look at Kafka shows.
+        // The missing changes may be in a topic or a partition that has only just been made. So the decision waits
+        // until Kafka has been asked again for its partitions and their ends.
         if (current.resumed() || !unknown.isEmpty() || !lacking.isEmpty()) {
             ends.endOffsets.awaitWhatWasSentWith(end.offset());
             awaitsSettling = !isSettled();
@@ -226,10 +243,12 @@ public final class Cut {
                 flaws.merge(new Flaw(Flaw.Kind.MISSING, table), missing, Long::sum);
             }
             for (PartitionTrack track : tracks.ofTable(table)) {
+                // An unreadable message can explain only one missing change, so it is used up here.
                 long spent = Math.min(missing, track.unreadable);
                 track.unreadable -= spent;
                 missing -= spent;
             }
+            // The tables now hold part of a transaction, so the cut is not whole again before a later one has closed.
             loose.awaitTime(end.millis() + 1);
             markNotWhole();
         }
@@ -255,7 +274,13 @@ public final class Cut {
         }
     }
 
-    /** Takes a track's messages up to the first that may be later than the current transaction. */
+    /**
+     * Takes a partition's waiting messages in order, and stops at the first that may belong to a later transaction than
+     * {@code current}. A change of a transaction that has been closed already is either a repeat, or is reported as
+     * late.
+     *
+     * @param takesLoose whether to take changes that no END event counts, or to stop at them too
+     */
     private void drain(PartitionTrack track, @Nullable Transaction current, boolean takesLoose) {
         for (Stamp stamp; (stamp = track.waiting.peek()) != null; track.waiting.remove()) {
             if (stamp.kind() != Stamp.Kind.COUNTED) {
@@ -286,6 +311,10 @@ public final class Cut {
         }
     }
 
+    /**
+     * Gives a counted change to its track, and returns false if it is a repeat. A new change that comes before the
+     * repeats have caught up is a flaw, since some rows may now be older than they were.
+     */
     private boolean isNew(PartitionTrack track, Stamp stamp, @Nullable Transaction current) {
         boolean wasRewound = track.isRewound();
         boolean isNew = track.take(stamp, current);
@@ -297,7 +326,9 @@ public final class Cut {
 
     private void takeUncounted(PartitionTrack track, Stamp stamp) {
         if (stamp.isLoose()) {
-            // A new snapshot makes up for repeats that were cut short. An older change is one of the repeats.
+            // A row that is at least as new as the last closed transaction is from a new snapshot, which brings every
+            // row up to date. There is then no need to wait for unfinished repeats. An older row is itself one of the
+            // repeats.
             if (!ends.hasClosedSince(stamp.millis() + 1)) {
                 track.endRepeats();
             }
@@ -318,6 +349,7 @@ public final class Cut {
         whole = false;
     }
 
+    /** Whether everything that the connector sent together with the messages in question has been seen by now. */
     private boolean isSettled() {
         for (PartitionTrack track : tracks.all()) {
             if (!track.endOffsets.isRecent()
@@ -362,7 +394,10 @@ public final class Cut {
         return taken;
     }
 
-    /** What holds back some of the messages that have been added. Null if nothing does, or only {@link #noteEnds}. */
+    /**
+     * Why some of the added messages are not below the cut yet. Null if all are, or if the cut only waits for {@link
+     * #noteEnds}.
+     */
     public @Nullable Wait waitsFor() {
         EndEventQueue.Waiting current = ends.current();
         if (current != null) {

@@ -8,20 +8,31 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link Cut}'s way through the transaction topic: the END events that wait, each once, in commit order. */
+/**
+ * A {@link Cut}'s position in the transaction topic, with the END events that it has yet to close. They wait in commit
+ * order. An event that a restarted connector sends again is left out.
+ */
 final class EndEventQueue {
     /** MySQL gives some times in whole seconds. */
     private static final long MYSQL_SLACK_MILLIS = 2000;
 
-    /** @param resumed whether it began twice, so that its counts may cover only what was sent the second time */
+    /**
+     * An END event that waits.
+     *
+     * @param resumed whether its BEGIN event came twice. The connector then restarted in the middle of the transaction,
+     *     and may have counted only the changes that it sent afterwards
+     */
     record Waiting(End end, boolean resumed) {}
 
-    /** How far some END events have got. */
+    /** The newest of some END events: the highest rank in each of the source's logs, and the latest commit time. */
     private static final class Reach {
         final Map<String, Long> ranks = new HashMap<>();
         long millis;
 
-        /** A lower rank at a later time is no repeat: the source has been moved, and its positions have started again. */
+        /**
+         * Whether a transaction is no newer than these. One with a lower rank but a later time is new: the database has
+         * been moved, and its log positions have started again.
+         */
         boolean covers(Transaction transaction, long atMillis) {
             return transaction.rank() <= ranks.getOrDefault(transaction.log(), -1L)
                     && (millis == 0 || atMillis <= millis);

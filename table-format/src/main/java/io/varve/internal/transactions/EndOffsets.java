@@ -1,8 +1,11 @@
 package io.varve.internal.transactions;
 
 /**
- * The last two sightings of where a partition ends. They are a moment apart, so whatever the connector sent together with
- * a message below the earlier end, to any partition, lies below that partition's later end.
+ * The last two answers that Kafka gave about where one partition ends.
+ *
+ * <p>A connector writes to several partitions at once, and the messages arrive at slightly different times. The two
+ * answers are a moment apart. So if a message lay below its partition's earlier end, everything that was sent together
+ * with it lies below the later end of its own partition.
  */
 final class EndOffsets {
     private long earlier = -1;
@@ -14,12 +17,12 @@ final class EndOffsets {
         later = end;
     }
 
-    /** Asks for what was sent together with the message at this offset. */
+    /** Makes {@link #isRecent} false until the earlier of the two answers lies past the message at this offset. */
     void awaitWhatWasSentWith(long offset) {
         neededBelow = Math.max(neededBelow, offset + 1);
     }
 
-    /** Whether the sightings are recent enough for every doubt. */
+    /** Whether the answers are recent enough to cover all that was sent together with the awaited messages. */
     boolean isRecent() {
         return neededBelow <= earlier;
     }

@@ -5,8 +5,11 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Tells by source times whether a change that no END event counts belongs to a state that a {@link Cut} has already called
- * whole. A new snapshot is dated after the last one, and an incremental one only repeats rows, so neither is late.
+ * Finds snapshot rows and truncates that come too late: a {@link Cut} has already been called whole at a state that
+ * should have included them. No END event counts such changes, so only their source times can show it.
+ *
+ * <p>The rows of a new snapshot are dated after those of the last one, and an incremental snapshot only repeats rows,
+ * so neither is ever late.
  */
 final class Lateness {
     /** The time of the newest snapshot row, and of the newest that ended its snapshot. Negative if there is none. */
@@ -45,7 +48,8 @@ final class Lateness {
     void noteWhole(long transactionMillis) {
         wholeTransactionMillis = transactionMillis;
         if (rowMillis > wholeSnapshotMillis) {
-            // Each table of a snapshot may have its own time, so without the last row a later table may be to come.
+            // Each table of a snapshot may have its own time. If the snapshot's last row has not come, the rows of
+            // another table may still follow, and any that are dated up to the newest transaction are late.
             wholeSnapshotMillis = lastRowMillis < rowMillis ? Math.max(rowMillis, transactionMillis) : rowMillis;
         }
     }

@@ -7,11 +7,15 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * What a {@link Cut} has taken that no END event counts, such as a snapshot's rows. Each shows the source at its own time,
- * so the cut is no state of the source until the rest of them, and the transactions up to that time, have come too.
+ * Keeps track of the <em>loose</em> changes below a {@link Cut}: those that no END event counts, such as a snapshot's
+ * rows. Each shows the source as it was at the change's own time. So the cut is not a state that the source had until
+ * the rest of the snapshot has come, and all the transactions up to that time too.
  */
 final class LooseChanges {
-    /** The time of the newest, and of the newest that no more need follow. Negative if there is none. */
+    /**
+     * The source time of the newest loose change, and of the newest that completes something, as a snapshot's last row
+     * or a truncate does. Negative if there is none.
+     */
     private long newestMillis = -1;
 
     private long finishedMillis = -1;
@@ -41,7 +45,7 @@ final class LooseChanges {
         }
     }
 
-    /** Says that no more need follow the changes up to this time. */
+    /** Records that the loose changes up to this time are complete. */
     void finish(long millis) {
         finishedMillis = Math.max(finishedMillis, millis);
     }
@@ -57,6 +61,11 @@ final class LooseChanges {
         }
     }
 
+    /**
+     * Whether the loose changes no longer keep the cut from being whole. Each table's snapshot must have its last row.
+     * And either a transaction at least as new as the loose changes has closed, or they are complete and no END event
+     * is left to read.
+     */
     boolean arePassedBy(EndEventQueue ends) {
         return firstRows.entrySet().stream()
                         .filter(first -> severalRows.contains(first.getKey()))

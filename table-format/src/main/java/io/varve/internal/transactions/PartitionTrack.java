@@ -5,14 +5,17 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link Cut}'s way through one partition.
+ * A {@link Cut}'s position in one partition, with the messages that wait for their transactions.
  *
- * <p>A partition is in commit order, except that a restarted connector goes back and sends changes again. The track is then
- * <em>rewound</em> until the repeats have reached the furthest change that it had. A table that stopped among them would
- * show older rows than before, so {@link #safe} never lies there.
+ * <p>A partition is in commit order, except that a restarted connector goes back and sends changes again. The track is
+ * then <em>rewound</em> until the repeats have caught up with the furthest change seen before. A table that was
+ * committed among the repeats would show older rows than it did before, so {@link #safe} never lies there.
  */
 final class PartitionTrack {
-    /** A counted change, and how many before it in the partition share its step. */
+    /**
+     * Where a counted change lies in the source's log. {@code step} and {@code order} are those of its {@link Stamp},
+     * and {@code tie} is the number of changes just before it in the partition that have the same step.
+     */
     private record Place(Transaction transaction, long step, long tie, long order) {
         int compareWithin(Place other) {
             return step != other.step ? Long.compare(step, other.step) : Long.compare(tie, other.tie);
@@ -29,10 +32,10 @@ final class PartitionTrack {
     /** The offset up to which the partition belongs to the cut. */
     long safe;
 
-    /** Whether it has given a change of the transaction that is being counted. */
+    /** Whether the partition has had a change of the transaction that is being counted. */
     boolean inCurrent;
 
-    /** Whether Kafka had dropped the messages before its start, and it has yet to give one. */
+    /** Whether Kafka had dropped the partition's earlier messages, and no change has been read since. */
     boolean blind;
 
     /** The messages that cannot be read, and that may be changes of the current transaction or a later one. */
@@ -40,7 +43,11 @@ final class PartitionTrack {
 
     String lastTable = "";
     private long unreadableSinceChange;
+    /**
+     * The offset after the last message that was taken while the track was not rewound. The cut can move up to here.
+     */
     private long beforeRepeats;
+
     private boolean rewound;
     private @Nullable Place last;
     private @Nullable Place furthest;
@@ -71,6 +78,8 @@ final class PartitionTrack {
         Place before = last != null && last.transaction.isSame(transaction) && stamp.order() > last.order ? last : null;
         long tie = before != null && before.step == stamp.step() ? before.tie + 1 : 0;
         Place place = new Place(transaction, stamp.step(), tie, stamp.order());
+        // Positive for a change past the furthest one, zero for a repeat of the furthest, and negative for an earlier
+        // one.
         int beyond;
         if (furthest == null || (before != null && !rewound)) {
             beyond = 1;
@@ -91,7 +100,7 @@ final class PartitionTrack {
         rewound = false;
     }
 
-    /** Takes a message of no transaction. */
+    /** Moves past a message without comparing it with the earlier changes. */
     void pass(Stamp stamp) {
         blind &= stamp.kind() == Stamp.Kind.OTHER;
         if (stamp.kind() == Stamp.Kind.UNREADABLE && !rewound) {
@@ -101,7 +110,7 @@ final class PartitionTrack {
         beforeRepeats = rewound ? beforeRepeats : stamp.offset() + 1;
     }
 
-    /** Makes all that has been taken part of the cut, but for unfinished repeats. Returns whether that was anything. */
+    /** Moves the cut past all the messages taken so far, except for unfinished repeats. Returns whether it moved. */
     boolean moveCutHere() {
         boolean moved = safe != beforeRepeats;
         safe = beforeRepeats;

@@ -29,9 +29,12 @@ public record Stamp(Kind kind, long offset, String table, long millis, Transacti
         INCREMENTAL,
         /** A truncate without a transaction, as MySQL's are. It is complete in itself. */
         TRUNCATE,
-        /** It may have been a counted change. */
+        /** A message that cannot be read, and so may have been a counted change. */
         UNREADABLE,
-        /** It goes with the message before it, as a tombstone does. If it names a table, the job does not take that. */
+        /**
+         * A message that needs no counting, and stays on the same side of the cut as the one before it, as a tombstone
+         * does. If it names a table, the job filters that table out.
+         */
         OTHER
     }
 

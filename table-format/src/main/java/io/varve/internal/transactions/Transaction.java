@@ -1,11 +1,13 @@
 package io.varve.internal.transactions;
 
 /**
- * Names a source transaction, and places it among the others.
+ * Identifies a transaction of the source, and gives its place in commit order.
  *
- * @param log the log whose ranks can be compared: a MySQL server's id or its binlog's name, and empty for PostgreSQL
+ * @param log the source log that it is from, since ranks compare only within one log. It is a MySQL server's id or its
+ *     binlog's name, and empty for PostgreSQL
  * @param id tells the transaction from the others of its log
- * @param rank grows in commit order. A change may know only a lower bound, which still exceeds every earlier rank
+ * @param rank grows in commit order. A change's message may give only a lower bound of its transaction's rank, but that
+ *     bound is still above the rank of every earlier transaction
  */
 public record Transaction(String log, long id, long rank) {
     boolean isSame(Transaction other) {

@@ -24,7 +24,10 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Where one table stands in one topic, as one reader knows it, and what the reader has yet to give a receipt for. */
+/**
+ * One table's offsets in one topic, as one reader sees them. It also gathers what the reader has consumed for the table
+ * since its last {@link Receipt}: the count of messages, the rejects, the notices and the events.
+ */
 final class Account {
     private static final int MAX_COMMITS_SEARCHED = 100;
 
@@ -35,7 +38,9 @@ final class Account {
     private final Map<String, String> settings;
     private final TopicPosition stored;
 
+    /** For each partition that has moved since the last receipt, the offset at which that receipt ended. */
     private final Map<Integer, Long> from = new HashMap<>();
+
     private final Map<Integer, Bookmark> bookmarks = new HashMap<>();
     private final List<Reject> rejects = new ArrayList<>();
     private final List<Notice> notices = new ArrayList<>();
@@ -104,7 +109,10 @@ final class Account {
         return bookmark;
     }
 
-    /** When a job last committed messages of the topic. Release 0.1.0 stored no time with its offsets, so this stands in. */
+    /**
+     * When a job last committed messages of the topic. Release 0.1.0 stored no time with its offsets, so this is used
+     * in place of the bookmark's time.
+     */
     private long lastReadMillis(Log table) {
         long oldest = Math.max(table.oldestVersion(), table.cached().version() - MAX_COMMITS_SEARCHED);
         Commit commit = table.read(table.cached().version());
@@ -125,7 +133,10 @@ final class Account {
         next[partition] = offset;
     }
 
-    /** Starts a partition that the table has no offset in. The start is committed too, so that its loss is seen. */
+    /**
+     * Gives the table its first offset in a partition. That offset is committed even if no message follows, so that a
+     * later job notices if Kafka has dropped messages above it meanwhile.
+     */
     void open(int partition, long offset) {
         if (next(partition) == Trail.NONE) {
             setNext(partition, offset);
@@ -169,7 +180,10 @@ final class Account {
         return rejectBytes;
     }
 
-    /** Gives up the rejects, for another table to count and keep. */
+    /**
+     * Removes and returns the rejects. They are no longer counted here, since the caller may store them in another
+     * table.
+     */
     List<Reject> takeRejects() {
         List<Reject> taken = List.copyOf(rejects);
         messages -= taken.size();
@@ -178,7 +192,10 @@ final class Account {
         return taken;
     }
 
-    /** Gives the receipt for all since the last one, unless nothing has happened or there is no table yet. */
+    /**
+     * Gives a receipt for all that was consumed since the last one, unless no offset has moved or the table does not
+     * exist yet.
+     */
     void giveReceipt(@Nullable Coverage seen, Consumer<Receipt> out) {
         Log found = from.isEmpty() ? null : log();
         if (found == null) {

@@ -14,14 +14,18 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Small files that say which source feeds each folder of a warehouse. The first claim stands, so a clash is seen across
- * readers, runs and jobs, and before any harm is done.
+ * Small files that say which source table feeds each folder of a warehouse. The first claim to a folder stands. So when
+ * two sources would go to one folder, the second is refused before it has written a row, whichever reader, run or job
+ * meets it.
  */
 public final class Claims {
     static final String FOLDER = "_sources";
     private static final String ORIGIN = LogFiles.FOLDER + "/origin";
 
-    /** No folder's name starts with this, so it tells the note of a filled table from a claim. */
+    /**
+     * The prefix of the files that {@link #noteFilled} writes. No table's folder starts with it, so they cannot clash
+     * with a claim.
+     */
     private static final String FILLED = "+";
 
     private final Storage warehouse;
@@ -65,7 +69,10 @@ public final class Claims {
                 || (one.startsWith(name) && other.startsWith(name));
     }
 
-    /** Where a table's first rows came from. The note lies beside the log, so it serves outside a warehouse too. */
+    /**
+     * Returns where a table's first rows came from, and stores {@code origin} if these are the first. The file lies in
+     * the table's log folder, so this works for a table outside a warehouse too.
+     */
     public static String firstOrigin(Storage table, String origin) {
         String first = new Claims(table).owner(ORIGIN, origin);
         return first.equals(origin.strip()) ? origin : first;
@@ -80,6 +87,7 @@ public final class Claims {
         }
     }
 
+    /** Stores the claimant in a file unless that exists, and returns whoever the file names. */
     private String owner(String path, String claimant) {
         try {
             byte[] stored = warehouse.readIfPresent(path);
@@ -93,7 +101,10 @@ public final class Claims {
         }
     }
 
-    /** Notes the table that a topic of its own has filled. The note outlives the table, so that its loss is seen. */
+    /**
+     * Records the id of the table that a single-table topic feeds. The record outlives the table, so a later job can
+     * tell that the table has been dropped or replaced.
+     */
     void noteFilled(String folder, String topic, String tableId) {
         try {
             if (!tableId.equals(filledTable(folder, topic))) {
@@ -117,7 +128,7 @@ public final class Claims {
         }
     }
 
-    /** Returns whether the topic had filled a table. */
+    /** Deletes the record of {@link #noteFilled}, and returns whether there was one. */
     boolean forgetFilled(String topic) {
         SourceTable source = SourceTable.of(topic);
         boolean found = false;

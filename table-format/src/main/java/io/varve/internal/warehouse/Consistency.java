@@ -4,7 +4,7 @@ import io.varve.internal.encoding.Json;
 import java.util.Map;
 
 /**
- * How the end of a checkpoint stands to the source's transactions.
+ * Whether a checkpoint ends between two of the source's transactions.
  *
  * @param reason for {@link Kind#BROKEN}, why, in whole sentences
  * @param apart by their locations, the tables that are out of step with the others, and why

@@ -13,8 +13,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file in which a job with {@code --transactions} keeps a recent cut, and says what it waits for. It vouches for no
- * table: a job that finds none, or an old one, only has more of Kafka to look through.
+ * A file in which a job with {@code --transactions} keeps a recent cut, and says what it waits for. No table depends on
+ * it: a job that finds no note, or an old one, only has to look through more of Kafka.
  *
  * @param topics Kafka's ids of the job's topics by their names, the transaction topic included
  * @param trouble what {@code varve status} is to show
@@ -68,7 +68,13 @@ public record CutNote(
         }
     }
 
-    /** For a job that starts: the troubles of the other notes about its topics no longer hold. */
+    /**
+     * Clears the troubles in the other notes about a starting job's topics, since they are out of date now. A job
+     * without {@code --transactions} commits past a transaction that lacks changes, so it marks that trouble as {@link
+     * Kind#WAIVED}.
+     *
+     * @param own the name of the job's own note; null for a job without {@code --transactions}
+     */
     public static void supersede(Warehouse warehouse, @Nullable String own, Predicate<String> topics) {
         for (String name : names(warehouse)) {
             CutNote note = name.equals(own) ? null : read(warehouse, name);

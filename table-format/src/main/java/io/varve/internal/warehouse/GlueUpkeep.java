@@ -24,7 +24,7 @@ public final class GlueUpkeep {
     private static final Logger LOG = LoggerFactory.getLogger(GlueUpkeep.class);
     private static final FailureFile FAILURE = new FailureFile("glue");
 
-    /** Names the Glue table until it is deleted, so that a change of the option leaves none behind. */
+    /** This file names the Glue table that Varve keeps. When the option changes, it says which Glue table to delete. */
     private static final String KEPT_NAME = LogFiles.FOLDER + "/glue-table.json";
 
     private static @Nullable Glue loaded;
@@ -90,7 +90,10 @@ public final class GlueUpkeep {
         log.storage().delete(KEPT_NAME);
     }
 
-    /** Whoever altered or dropped the table meanwhile may have looked for the Glue table before it was made. */
+    /**
+     * Deletes the Glue table again if the table was altered or dropped while it was being made. The process that did so
+     * may have looked for the Glue table too early to find it.
+     */
     private static void removeIfUnwanted(GlueName name, Log log) {
         try {
             if (!name.equals(wanted(log))) {

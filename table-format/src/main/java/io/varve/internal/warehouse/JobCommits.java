@@ -24,7 +24,10 @@ public final class JobCommits implements Serializable {
     private final String jobId;
     private final boolean ofWarehouse;
 
-    /** The tables and topics that this job has moved. An id found on any other may be that of a job long dead. */
+    /**
+     * The pairs of table and topic to which this job has committed. Only there does another job's id show that the
+     * other job is running now. Elsewhere the id may be left from a job that ended long ago.
+     */
     private final Set<List<String>> moved = ConcurrentHashMap.newKeySet();
 
     /** @param ofWarehouse whether {@link JobSnapshots} records the writes */
@@ -73,6 +76,7 @@ public final class JobCommits implements Serializable {
                 .toList();
     }
 
+    /** After a lost commit, puts this job's id on the table's positions, so that an earlier job sees it and stops. */
     private void claim(Log log, TableWrite write) {
         log.commit(snapshot -> {
             Edit.Builder claims = Edit.of(Edit.Kind.OFFSETS);
@@ -88,6 +92,7 @@ public final class JobCommits implements Serializable {
         });
     }
 
+    /** Fails this job if a later one has the position. A job's id begins with the time at which it started. */
     private void yieldToLaterJob(TableWrite write, String topic, @Nullable TopicPosition held) {
         if (held != null && held.jobId().compareTo(jobId) > 0) {
             throw new VarveException(("Another job (%s) is ingesting topic %s into %s. It started later than this one"

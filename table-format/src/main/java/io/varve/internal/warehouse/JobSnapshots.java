@@ -30,9 +30,12 @@ import org.slf4j.LoggerFactory;
 /**
  * Records the warehouse snapshots of one job. Thread-safe.
  *
- * <p>A table is part of a snapshot before it gets its first marked write, so readers can tell a write that is still to be
- * recorded from one that a table brought along from another warehouse. The job keeps no state: at its start it {@linkplain
- * #adopt adopts} its tables, and so records what an earlier run committed before it crashed.
+ * <p>The job marks each of its writes, and readers hide a marked write until a snapshot covers it. The job adds a table
+ * to a snapshot before its first write to that table. So a marked write in a table that no snapshot names must have
+ * been copied from another warehouse, and is not hidden.
+ *
+ * <p>The job keeps no state of its own. When it starts it {@linkplain #adopt adopts} its tables, and so records
+ * whatever an earlier run had committed before it crashed.
  */
 public final class JobSnapshots {
     private static final Logger LOG = LoggerFactory.getLogger(JobSnapshots.class);
@@ -40,7 +43,7 @@ public final class JobSnapshots {
     private static final String NEW = "The job has yet to record its first changes to a table.";
     private static final String STRAY = "The warehouse's quarantine has messages that could not be given to a table.";
 
-    /** The notices of faults that later transactions need not make good. */
+    /** The notices which say that a table's rows may stay wrong, however many whole transactions follow. */
     private static final Set<String> LASTING_FLAWS = Set.of(Flaw.Kind.MISSING.notice, Flaw.Kind.PARTLY_REPEATED.notice);
 
     private final Warehouse warehouse;
@@ -85,7 +88,7 @@ public final class JobSnapshots {
         adopted = true;
     }
 
-    /** Comes before a checkpoint's commits to these tables. */
+    /** Must be called before a checkpoint's commits. It adds the tables that no snapshot has yet. */
     public synchronized void beforeCommits(Collection<Log> written) {
         committing = true;
         firstCommit = null;
@@ -101,7 +104,7 @@ public final class JobSnapshots {
         });
     }
 
-    /** Hears of one of those commits. */
+    /** Must be called after each of those commits. The snapshot gets the time of the earliest. */
     public void committed(Log log) {
         Snapshot table = log.cached();
         long version = WarehouseCut.lastMarked(table);
@@ -112,19 +115,28 @@ public final class JobSnapshots {
         }
     }
 
-    /** Hears of a commit of rejects that belong to no table. Any of the tables may lack a change because of them. */
+    /**
+     * Must be called after a commit of rejects that belong to no table. Any of the tables may lack a change because of
+     * them.
+     */
     public synchronized void quarantined(Log log) {
         quarantine = log;
     }
 
-    /** Comes after all the commits of a checkpoint, even if it had none. It makes no request if nothing has changed. */
+    /**
+     * Must be called after all the commits of a checkpoint, even if it had none. It makes no request if nothing has
+     * changed.
+     */
     public synchronized void afterCommits(Consistency reached) {
         committing = false;
         consistency = transactions ? reached : consistency;
         record();
     }
 
-    /** Records what had to wait for the adoption or for a truncate, and now and then expires the old snapshots. */
+    /**
+     * Records a snapshot that had to wait for {@link #adopt} or for a truncate to be applied. Now and then it also
+     * expires old snapshots.
+     */
     public void catchUp() {
         Instant now = Instant.now();
         synchronized (this) {
@@ -175,7 +187,10 @@ public final class JobSnapshots {
         }
     }
 
-    /** A later commit applies a truncate, and the snapshot waits for it. That of a paused table might never come. */
+    /**
+     * Whether the snapshot must wait for the commit that applies a truncate to this table. It does not wait for a table
+     * that is stopped, since that commit might never come.
+     */
     private static boolean holdsUp(Snapshot table) {
         return table.awaitsTruncate() && table.alerts().stops().isEmpty();
     }
@@ -189,7 +204,10 @@ public final class JobSnapshots {
         return new Group(transactions, whole ? doubtOfAll() : consistency.reason(), retention(), entries);
     }
 
-    /** The quarantine is read again while it has rejects, since another process replays them. */
+    /**
+     * Why none of the job's tables can be called consistent, or null. The quarantine is read again as long as it has
+     * rejects, since another process may have removed them.
+     */
     private @Nullable String doubtOfAll() {
         Log stray = quarantine;
         return stray == null
@@ -223,7 +241,10 @@ public final class JobSnapshots {
                 .orElse(Duration.ZERO);
     }
 
-    /** Compactions and other writers move a table's version too, but only the job's writes need a new snapshot. */
+    /**
+     * Whether {@code base} says all that {@code own} would. Compactions and other writers raise a table's version too,
+     * but only the job's own writes call for a new snapshot.
+     */
     private boolean isRecordedIn(WarehouseSnapshot base, Group own) {
         Group shared = null;
         for (Map.Entry<String, Log> table : tables.entrySet()) {

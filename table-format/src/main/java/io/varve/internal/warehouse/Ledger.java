@@ -30,14 +30,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One reader's books for one topic: where to read, whose each message is, and what may then be committed. Not thread-safe.
+ * One reader's bookkeeping for one topic. It says where to start reading, which table each message belongs to, and
+ * which offsets may be committed. Not thread-safe.
  *
- * <p>It keeps law 4. A table's account moves past an offset only when every message of the table's own below that offset
- * has been booked to it, and a receipt is given in the same round as the rows of its messages. The reader's side of the
- * bargain is to read each partition in order from the lowest of its {@link #needs}, to {@link #book} every message or
- * {@link #stopAt} it, and to {@link #advance} after each batch.
+ * <p>It makes sure that each message counts exactly once. A table's {@link Account} moves past an offset only when all
+ * of that table's messages below the offset have been booked to it. The offsets leave as a {@link Receipt}, in the same
+ * round as the rows of their messages.
  *
- * <p>A source of null stands for the topic itself, as for a message that names no table.
+ * <p>In return, the reader must read each partition in order from the lowest of its {@link #needs}, call {@link #book}
+ * or {@link #stopAt} for every message, and call {@link #advance} after each batch.
+ *
+ * <p>Wherever a source is null it stands for the topic as a whole, as it does for a message that names no table.
  */
 public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
     private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
@@ -56,7 +59,10 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
             int partition,
             long offset,
             Bookmark bookmark) {
-        /** False for the stretch below an old mark, which is read only to find out whose its messages are. */
+        /**
+         * False if the offset is needed only to learn which tables the messages below a mark of release 0.1.0 belong
+         * to.
+         */
         public boolean isOfTable() {
             return !Marks.UNLISTED.equals(source);
         }
@@ -99,7 +105,9 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
     /** What must be read next in a partition. It is empty while the whole partition is paused. */
     public abstract List<Need> needs(int partition);
 
-    /** Whether a message need not even be decoded, since its source is paused or has been dealt with that far. */
+    /**
+     * Whether a message can be passed over without decoding it, because its table is paused or has got past it already.
+     */
     public abstract boolean skips(@Nullable SourceTable source, int partition, long offset);
 
     /** Whether the source's table has the message already. */
@@ -165,7 +173,10 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
     /** Says that every message below {@code next} has been booked. */
     public abstract void advance(int partition, long next, Bookmark bookmark);
 
-    /** Ends a round. {@code last} says that no message will come to make a table that rejects are waiting for. */
+    /**
+     * Ends a round, and returns its receipts. Rejects may be waiting for their table to be made. {@code last} says that
+     * no more messages will come, so they must not wait any longer.
+     */
     public List<Receipt> receipts(boolean last) {
         List<Receipt> receipts = new ArrayList<>();
         giveReceipts(last, receipts::add);
@@ -233,7 +244,10 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
         }
     }
 
-    /** Does what reads a table's position. If the table is at fault, and not the store, that stops the table. */
+    /**
+     * Runs {@code reading}, which reads a table's position. If that fails because of the table itself, as when it is
+     * damaged, the table is paused or the job fails. A failure of the store is thrown as it is.
+     */
     final void guard(@Nullable SourceTable source, int partition, Runnable reading) {
         try {
             reading.run();

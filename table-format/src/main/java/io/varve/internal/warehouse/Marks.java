@@ -16,15 +16,21 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * A topic that carries many tables has a <em>mark</em>: a hidden table whose offsets say how far the topic has been looked
- * through, and whose trails say where each source's messages lie in that part. The trails are facts about the topic, so
- * jobs with different filters share one mark, and nothing that happens to a table can make the mark false.
+ * A topic that carries many tables has a <em>mark</em>. That is a hidden table whose offsets say how far the topic has
+ * been read. It also has a {@link Trail} for each source table, which says where that table's messages lie below those
+ * offsets.
+ *
+ * <p>The trails describe the topic, and not any job or table. So jobs with different filters can share one mark, and
+ * the mark stays true when a table is dropped, reset or restored.
  */
 final class Marks {
-    /** Stands for the sources of a stretch that was read before marks had trails. A job reads that stretch once more. */
+    /**
+     * A pseudo-source whose trail covers the offsets that release 0.1.0 read, which kept no trails. A job reads those
+     * offsets once more to learn the real trails.
+     */
     static final SourceTable UNLISTED = new SourceTable("", "");
 
-    /** Far above the tables of a database. It bounds the mark when junk names an endless run of them. */
+    /** Far more than a database has tables. It bounds the mark's size if garbled messages keep naming new tables. */
     private static final int MAX_SOURCES = 20_000;
 
     private Marks() {}
@@ -34,7 +40,8 @@ final class Marks {
         Log log = Warehouse.openHidden(warehouse.mark(topic.name()));
         addTrails(warehouse, log, topic.name());
         if (!log.cached().topics().containsKey(topic.name())) {
-            // The mark may have been deleted. Then nothing says that a table had no message in the part that is gone.
+            // The mark is new, but the tables may not be, if someone deleted it. A table may then have had messages
+            // between its own offset and Kafka's oldest, and its trail must show that.
             Map<SourceTable, Map<Integer, Trail>> trails = trailsOfTables(warehouse, topic.name(), topic.firsts());
             TopicPosition start = Positions.chosen(topic.id(), topic.firsts(), settings, Map.of())
                     .with(new Coverage(topic.isWhole(), trails));
@@ -69,7 +76,10 @@ final class Marks {
         return !held.offsets().isEmpty() && held.coverage() == null;
     }
 
-    /** Trails which say that each table holds its messages up to its offset, and may have more below {@code unknownBelow}. */
+    /**
+     * Makes trails from the tables' own offsets. Each says that its table holds all its messages below its offset, and
+     * that the source may have more between there and {@code unknownBelow}.
+     */
     private static Map<SourceTable, Map<Integer, Trail>> trailsOfTables(
             Warehouse warehouse, String topic, Map<Integer, Long> unknownBelow) {
         Map<SourceTable, Map<Integer, Trail>> all = new HashMap<>();
@@ -92,7 +102,10 @@ final class Marks {
         return all;
     }
 
-    /** A table's own name may hold dots, so its folder shows where the name begins. */
+    /**
+     * Splits a qualified name into its qualifier and its name. The name itself may contain dots, so the table's folder
+     * is used to find where it begins.
+     */
     private static SourceTable sourceIn(String folder, String qualifiedName) {
         for (int dot = qualifiedName.indexOf('.'); dot >= 0; dot = qualifiedName.indexOf('.', dot + 1)) {
             if (Warehouse.folderOf(qualifiedName.substring(dot + 1)).equals(folder)) {
@@ -103,8 +116,11 @@ final class Marks {
     }
 
     /**
-     * What a reader's progress adds to a hidden table that another job may have moved further. A mark must have no hole,
-     * so progress that starts past its offset is left as it is, for the commit to refuse.
+     * Adjusts a reader's progress so that it can be committed to a hidden table, which another job may have moved
+     * since. The progress then starts at the table's offsets, and never takes them back.
+     *
+     * <p>A mark must not have gaps. So progress that starts past a mark's offset is left as it is, and the commit
+     * refuses it.
      */
     static TopicProgress onto(TopicPosition held, TopicProgress progress, TableWrite.Turn turn) {
         Map<Integer, Long> from = new HashMap<>(progress.from());
@@ -136,6 +152,9 @@ final class Marks {
                 .addedTo(held);
     }
 
+    /**
+     * The trails that a commit must store: those that the reader has seen, each joined to the one that the mark has.
+     */
     private static Coverage changedBy(Coverage seen, Coverage known) {
         Map<SourceTable, Map<Integer, Trail>> changed = new HashMap<>();
         seen.trails().forEach((source, trails) -> {
@@ -154,10 +173,10 @@ final class Marks {
     }
 
     /**
-     * The trails of a mark whose offsets a person has moved. What they say of offsets past the new ones no longer counts.
+     * The trails of a mark after a person has reset its offsets. Each trail is cut off at the new offset.
      *
-     * @param givenUp by partition, the offset below which a source that has no table gives up its messages
-     * @param hasTable the sources whose tables have offsets of their own to reset
+     * @param givenUp by partition, the offset below which a source that has no table yet gives up its messages
+     * @param hasTable whether a source has a table, whose own offsets then decide what it gives up
      */
     static Coverage afterReset(
             Coverage before, TopicPosition moved, TopicPosition givenUp, Predicate<SourceTable> hasTable) {

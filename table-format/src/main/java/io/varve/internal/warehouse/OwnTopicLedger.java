@@ -99,7 +99,7 @@ final class OwnTopicLedger extends Ledger {
         return feedsTable;
     }
 
-    /** The account has stayed at the message. */
+    /** There is nothing to do, since the table's account has stayed at the message that paused it. */
     @Override
     void resume(Need need) {}
 
@@ -188,6 +188,9 @@ final class OwnTopicLedger extends Ledger {
         account.giveReceipt(null, out);
     }
 
+    /**
+     * Moves a reject to the warehouse's quarantine, since its table has not been made and it cannot wait any longer.
+     */
     private void setAside(Reject reject) {
         if (warehouse == null) {
             throw new InvalidInputException(reject.describe()

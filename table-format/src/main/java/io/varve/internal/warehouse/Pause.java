@@ -10,7 +10,10 @@ import io.varve.internal.log.TableOptions;
 import io.varve.internal.storage.Storage;
 import org.jspecify.annotations.Nullable;
 
-/** A table that waits in one partition, and what would make it worth another try. */
+/**
+ * A table that is paused in one partition. It remembers what the table was like then, and so notices when someone has
+ * altered the table and the message is worth another try.
+ */
 final class Pause {
     private static final int MISSING = -1;
     private static final int UNREADABLE = -2;
@@ -21,7 +24,12 @@ final class Pause {
     private final Shape tried;
     private @Nullable Log log;
 
-    /** What an alteration changes, and whether the changes before the message are committed, which a key change waits for. */
+    /**
+     * The things about a table that may make a refused message acceptable when they change.
+     *
+     * @param committed whether the changes before the message have been committed. An update that changes a key and
+     *     lacks some values can be applied only then
+     */
     private record Shape(int schemaId, @Nullable TableOptions options, boolean committed) {}
 
     /** {@code schemaId} is the schema that refused the message. The table may have been altered since. */

@@ -30,7 +30,7 @@ public final class Positions {
     /** @param snapshot null if the topic has no mark */
     private record Mark(@Nullable Snapshot snapshot, long readNanos) {}
 
-    /** A table at one version, and where a job would go on from in each of its topics. */
+    /** A table at one version, and the position from which a job would resume it in each of its topics. */
     public record Standing(Snapshot snapshot, Map<String, TopicPosition> positions, List<Stop> topicStops) {}
 
     /** For a single table, whose log has just been read. */
@@ -74,6 +74,7 @@ public final class Positions {
                 unread -> new Mark(Log.exists(folder) ? Log.open(folder).cached() : null, System.nanoTime()));
     }
 
+    /** Where a table at {@code own} resumes a shared topic whose mark is at {@code mark}. */
     static TopicPosition resume(TopicPosition own, TopicPosition mark) {
         if (!mark.isIn(own.topicId())) {
             return own;

@@ -13,8 +13,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Moves the offsets of a table, or of a warehouse's tables, in one topic. The tables move first and the topic's mark last.
- * If it is cut short, the error that called for the reset comes again, and so the reset can be run again.
+ * Moves the offsets of a table, or of all the tables of a warehouse, in one topic. The tables move first and the
+ * topic's mark last. So if a reset is cut short, the job still fails with the error that called for it, and the reset
+ * can be run again.
  */
 public final class Reset {
     private final String topic;
@@ -27,11 +28,17 @@ public final class Reset {
         /** The new position of a table that stands at {@code held}, which may be {@link TopicPosition#NONE}. */
         TopicPosition from(TopicPosition held);
 
-        /** Whether it moves only what Kafka cannot resume, and so accepts a loss that the person has not seen in full. */
+        /**
+         * Whether it moves only the offsets that Kafka can no longer resume from. The person has then not chosen which
+         * messages to skip, so each table that loses some gets a notice.
+         */
         boolean acceptsLoss();
     }
 
-    /** {@code tables} are those at {@code place}. A single one may also be given the offsets to start from. */
+    /**
+     * {@code tables} are the tables at {@code place}. If that is a single table, it need not have read the topic yet,
+     * and the reset gives it the offsets to start from.
+     */
     public Reset(Storage place, List<Log> tables, String topic) {
         this.topic = topic;
         wholeWarehouse = !Log.exists(place);
@@ -41,7 +48,10 @@ public final class Reset {
                 .toList();
     }
 
-    /** Restores a version with its offsets. That is one commit, since a topic's mark shows that the table now lags. */
+    /**
+     * Restores a version together with its offsets. No mark has to move with it, since a mark's trails show a job that
+     * the table now lags.
+     */
     public static Snapshot rewind(Log log, Snapshot target) {
         log.cached().topics().keySet().forEach(topic -> new Reset(log.storage(), List.of(log), topic).markPosition());
         return Restore.to(log, target, Restore.Offsets.REWIND);
@@ -95,11 +105,16 @@ public final class Reset {
         releaseStops();
     }
 
+    /** Whether a job has stopped this table because of its position in the topic, as opposed to a bad message. */
     private boolean hasLoss(Snapshot snapshot) {
         return snapshot.alerts().stops().stream()
                 .anyMatch(stop -> stop.table().isEmpty() && stop.topic().equals(topic) && !stop.atMessage());
     }
 
+    /**
+     * Whether the new position is in another topic, passes over unread messages, or goes back because Kafka has lost
+     * some.
+     */
     private static boolean skips(TopicPosition held, TopicPosition mark, TopicPosition moved) {
         TopicPosition resumed = Positions.resume(held, mark);
         return !held.isIn(moved.topicId())
@@ -108,7 +123,10 @@ public final class Reset {
                                 || moved.offset(partition) < held.offset(partition));
     }
 
-    /** Whether a table that lags behind the mark is taken along, though the person may have thought only of the mark. */
+    /**
+     * Whether the reset moves a lagging table past messages that it lacks. The person may have chosen the offsets by
+     * the mark, without knowing that this table is behind it.
+     */
     private static boolean jumpsAhead(TopicPosition held, TopicPosition mark, TopicPosition moved) {
         return Positions.resume(held, mark).offsets().entrySet().stream()
                 .anyMatch(at -> at.getValue() < Math.min(mark.offset(at.getKey()), moved.offset(at.getKey())));

@@ -12,8 +12,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file that says where a job's server listens, for {@code varve status}. The server writes it again and again, so the
- * note of one that was killed soon stops counting.
+ * A file that says where a job's server listens, for {@code varve status}. The server rewrites it every {@link
+ * #RENEWAL}, and an old note is ignored, so a server that was killed is soon no longer shown.
  *
  * @param place the table or the warehouse that is served
  * @param id tells this server from any other

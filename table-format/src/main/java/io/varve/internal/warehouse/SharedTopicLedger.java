@@ -37,7 +37,7 @@ final class SharedTopicLedger extends Ledger {
     private final Warehouse warehouse;
     private final Map<SourceTable, Account> accounts = new ConcurrentHashMap<>();
 
-    /** By partition, the sources that stand elsewhere than the mark, and are not paused. */
+    /** By partition, the sources that must be read from another offset than the mark's, and are not paused. */
     private final Map<Integer, Map<SourceTable, Need>> lagging = new HashMap<>();
 
     /** The accounts that have moved since the last batch, and since the last receipts. */
@@ -45,7 +45,7 @@ final class SharedTopicLedger extends Ledger {
 
     private final Set<Account> inRound = new LinkedHashSet<>();
 
-    /** What has been seen since the last receipts. */
+    /** The trails of the messages that have been read since the last receipts. */
     private Map<SourceTable, Map<Integer, Trail>> seen = new HashMap<>();
 
     private final Map<SourceTable, Boolean> included = new HashMap<>();
@@ -105,7 +105,11 @@ final class SharedTopicLedger extends Ledger {
         }
     }
 
-    /** The table is opened even if it has had no message in this partition, so that a commit shows if it is replaced. */
+    /**
+     * Works out where a source's table resumes a partition, and notes it as lagging if that is not at the mark. The
+     * table is opened even if the source has no message in this partition. Its account then has the table's id, so a
+     * later commit notices if the table has been replaced.
+     */
     private void place(SourceTable source, int partition, @Nullable Trail trail) {
         Account account = account(source);
         if (trail == null) {
@@ -287,7 +291,10 @@ final class SharedTopicLedger extends Ledger {
         return account.next(message.partition()) != Trail.NONE;
     }
 
-    /** A table that lacks a message below a mark without trails was excluded then, perhaps also in the part that is gone. */
+    /**
+     * Leaves a notice if a table turns out to lack a message below a mark of release 0.1.0. The table was excluded when
+     * that message was first read, so it may also lack earlier ones, which Kafka no longer has.
+     */
     private void noteIfFoundLate(SourceTable source, int partition, long offset) {
         Account account = account(source);
         if (offset < mark().next(partition)
@@ -308,8 +315,9 @@ final class SharedTopicLedger extends Ledger {
     }
 
     /**
-     * The quarantine's offsets show that a message which names no table is there already. They do not show it for a
-     * source that another job excluded, or that is being read again, so then the rejects themselves are looked at.
+     * Puts a reject into the warehouse's quarantine, unless it is there already. For a message that names no table, the
+     * quarantine's offsets tell. They do not for a source that an earlier job excluded, or that is being read again, so
+     * then the stored rejects are searched.
      */
     private void setAside(Reject reject, @Nullable SourceTable source) {
         Account quarantine = quarantine(warehouse);

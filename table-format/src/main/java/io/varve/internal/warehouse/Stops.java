@@ -16,9 +16,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores why a job could not get a table further. A stop is kept in the table's own log, where it ends by itself once the
- * offsets pass it. If there is no such log, or it cannot be written, the warehouse's quarantine keeps the stop under the
- * table's name, until a job tries that table again.
+ * Stores why a job could not move a table past an offset. A stop is kept in the table's own log, where it ends by
+ * itself once the table's offsets pass it. If the table does not exist or cannot be written, the warehouse's quarantine
+ * keeps the stop under the table's name, until a job tries that table again.
  */
 public final class Stops {
     private Stops() {}
@@ -84,8 +84,9 @@ public final class Stops {
     }
 
     /**
-     * Clears a table's notices, and returns them. The stops that no job waits at go too: those of a job that failed, and
-     * those that the quarantine keeps, which a running job stores again if they still hold.
+     * Clears a table's notices, and returns them. It also clears every stop but those at which this table is paused.
+     * The others are either from a job that has failed, or are kept by the quarantine for another table, and a running
+     * job stores such a stop again if it still holds.
      */
     public static List<Notice> clear(Log log) {
         List<Notice> cleared = new ArrayList<>();

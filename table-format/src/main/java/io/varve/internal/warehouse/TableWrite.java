@@ -26,9 +26,12 @@ public record TableWrite(
         long messages,
         List<TopicProgress> topics,
         List<Notice> notices) {
-    /** The order of a checkpoint's commits. A crash may fall between any two, and none may hide a later one's loss. */
+    /**
+     * The order of a checkpoint's commits. A crash may fall between any two, so no commit may claim messages that only
+     * a later commit stores.
+     */
     public enum Turn {
-        /** First, because a table's offsets may pass a message that was quarantined for want of that table. */
+        /** First, because a table's offsets may pass a message that was quarantined before the table existed. */
         QUARANTINE,
         TABLE,
         /** Last, because a mark says that the tables have dealt with their messages. */
@@ -50,7 +53,10 @@ public record TableWrite(
         return files.isEmpty() && topics.stream().allMatch(TopicProgress::isIdle);
     }
 
-    /** This write and then a later one. If they were made for different tables at one location, no table has its id. */
+    /**
+     * Joins this write and a later one. If the table was replaced between the two, the result has an id that no table
+     * has, so its commit fails.
+     */
     public TableWrite plus(TableWrite later) {
         boolean replaced = !tableId.isEmpty() && !later.tableId.isEmpty() && !tableId.equals(later.tableId);
         Map<String, TopicProgress> merged = new TreeMap<>();

@@ -21,7 +21,10 @@ public final class ViewUpkeep {
 
     private ViewUpkeep() {}
 
-    /** For whoever has written to a table and will not come back. The write stands, so a failure is only a warning. */
+    /**
+     * For a command or a library call that has written to a table and is about to end. Its write has succeeded, so a
+     * failure to publish is only a warning.
+     */
     public static void publishOrWarn(Log log) {
         try {
             publish(log);

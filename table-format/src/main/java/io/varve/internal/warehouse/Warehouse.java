@@ -26,8 +26,9 @@ import java.util.UUID;
 import java.util.function.Function;
 
 /**
- * A folder of tables. Names that start with an underscore are Varve's own, and the tables among them are hidden: they
- * hold no rows, and lend their logs, rejects and expiry to what belongs to no table.
+ * A folder of tables. Names that start with an underscore are Varve's own. Some of those are <em>hidden tables</em>:
+ * the quarantine and the topics' marks. They hold no rows, and are tables only so that they have a log, rejects and
+ * expiry.
  */
 public record Warehouse(Storage storage) {
     private static final String MARKS = "_topics";

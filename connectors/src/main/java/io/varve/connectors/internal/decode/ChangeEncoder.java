@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class ChangeEncoder {
     private static final int UNORDERED = -1;
 
-    /** What a column that an image lacks comes to. */
+    /** What is written for a column that a row image lacks. */
     enum Absent {
         NULL,
         /** Null, and so is a column that the source left out as unchanged, since the key's stored row is another row. */

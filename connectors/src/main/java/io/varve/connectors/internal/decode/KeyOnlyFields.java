@@ -44,7 +44,11 @@ final class KeyOnlyFields {
         return one != null && other != null && one.hasValue() && one.text().equals(other.text());
     }
 
-    /** Flink CDC adds its field to every key. The topic router adds one that tells tables apart, as their names then do. */
+    /**
+     * Whether a key field only says which source table the row is from, and so need not be in the new table's key.
+     * Flink CDC adds such a field to every key. So does Debezium's topic router, whose field is not needed if each
+     * source gets a table of its own.
+     */
     private static boolean onlyNamesTable(String name, Context context) {
         return name.equals(KeyFields.FLINK_CDC_TABLE)
                 || (context.format.isDebezium() && context.settings.namesTables());

@@ -158,7 +158,10 @@ record NewTable(TableDefinition definition, TableRules rules, List<Notice> notic
         return own != null ? own : job.stream().filter(fits).toList();
     }
 
-    /** A key must say which partition its row is in, so a partition's column joins the key, and a row moves as by a key change. */
+    /**
+     * Returns the partition columns that are outside the source's key. A table's key must say which partition its row
+     * is in, so these are added to it, and an update that changes one is handled as a change of key.
+     */
     private static List<String> movingKey(
             SourceTable source, List<Partition> partitions, List<String> key, Context context) {
         List<String> moving = partitions.stream()

@@ -13,8 +13,9 @@ import java.util.Objects;
 import java.util.function.Predicate;
 
 /**
- * Pairs the columns that appear in a message with those that it lacks, since a feed without DDL shows a rename only so. A
- * renamed column keeps its place among the others, which tells it from a column that the source dropped long ago.
+ * Guesses which columns the source has renamed. A feed without DDL shows a rename only as one field vanishing and
+ * another appearing. A renamed column keeps its place among the others, which tells it from a column that the source
+ * dropped long ago.
  */
 final class PossibleRenames {
     private final TableRules rules;
@@ -57,7 +58,10 @@ final class PossibleRenames {
         return field.equalsIgnoreCase(column.feedName()) || field.equalsIgnoreCase(column.name());
     }
 
-    /** Leaves a notice if the new column can be joined with a vanished one. One in its place, and then of its type, comes first. */
+    /**
+     * Leaves a notice if the new column can be joined with a vanished one. It prefers a column that had the same place,
+     * and then one that had the same type.
+     */
     void noteAppeared(Column appeared) {
         Predicate<Column> sameType =
                 column -> column.type().toString().equals(appeared.type().toString());

@@ -49,7 +49,10 @@ final class RoundingWatch {
         }
     }
 
-    /** A message with no fewer digits than the column once had may only be a late one, from before it was widened. */
+    /**
+     * Whether the message has fewer digits than the column has had in any schema. One that matches an earlier schema
+     * may only be a late message from before the column was widened.
+     */
     private boolean isRounded(Column column, List<Schema> schemas) {
         FeedType sent = event.rowType().child(column.feedName());
         int digits = sent.isKnown() ? fractionDigits(sent.type()) : NOT_ROUNDED;

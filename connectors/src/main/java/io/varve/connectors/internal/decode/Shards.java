@@ -105,7 +105,10 @@ final class Shards {
         }
     }
 
-    /** Such a field is a column of the table's key, or else {@link #checkField} watches it. */
+    /**
+     * Whether the message key has a field that the row lacks. Such a field tells shards apart: it is either a column of
+     * the table's key, or {@link #checkField} watches it.
+     */
     boolean keyHasFieldOutsideRow() {
         Cell row = event.after().hasValue() ? event.after() : event.before();
         List<String> names = row.fields().present().stream().map(Cell::name).toList();

@@ -10,9 +10,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * When one table's log is read again: at once after a commit that this job made in another process, and otherwise the less
- * often the longer the table has been idle. Most tables of a warehouse are idle most of the time, and a remote store is paid
- * by the request, so there an idle table gets about one a minute. Thread-safe.
+ * Decides when housekeeping reads one table's log again. It does so at once after a commit that this job made in
+ * another process, and otherwise as {@link IdlePolling} says. Thread-safe.
  */
 final class Rereads {
 
@@ -42,8 +41,8 @@ final class Rereads {
     synchronized Snapshot recent(Log log, Instant now) {
         boolean behind = false;
         if (committed.getAndSet(false)) {
-            // A committer in this process shares the log. After a restart it may be in another, so each commit must
-            // show.
+            // A committer in this process shares the log, so its commit is in the cached snapshot already. After a
+            // restart the committer may be in another process, so the log is read unless it shows a new write.
             long lastWrite = log.lastWrite();
             behind = lastWrite < 0 || lastWrite == seenWrite;
             seenWrite = lastWrite;
@@ -79,7 +78,7 @@ final class Rereads {
         boolean local = log.storage().isLocal();
         Duration longest = local || leads ? IdlePolling.LONGEST_PAUSE : IdlePolling.REMOTE_TRUST;
         if (!local && fedByJob) {
-            // The job tells of its own commits, and each of those finds the others'.
+            // The job reports its own commits, and in making each it reads those of other jobs too.
             return longest;
         }
         // Readers of a copy-on-write table see a commit only once it is compacted.

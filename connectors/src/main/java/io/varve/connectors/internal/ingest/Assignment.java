@@ -31,7 +31,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a fetcher on its reader's share of the partitions, each from where its ledger needs it, if Kafka has that. */
+/**
+ * Decides which partitions one reader fetches, and from where. Each starts at the lowest offset that its topic's ledger
+ * needs, after a check that Kafka still has that offset and has not lost or rewritten the messages before it.
+ */
 final class Assignment implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Assignment.class);
 
@@ -142,7 +145,8 @@ final class Assignment implements AutoCloseable {
             return;
         }
         requireSameTopics();
-        // Kafka's ends are read after the tables, or a twin's commit could seem to lie past them.
+        // Kafka's end offsets are read after the tables' offsets. Otherwise a commit of another job on the same tables
+        // could seem to lie past the end.
         Map<TopicPartition, Extent> extents = brokers.extents(starting.stream()
                 .map(partition -> requireNonNull(topics.get(partition.topic())))
                 .distinct()
@@ -244,7 +248,10 @@ final class Assignment implements AutoCloseable {
         }
     }
 
-    /** A pattern's topic may go with its source table. Its id is remembered, in case the name comes back. */
+    /**
+     * Stops reading the topics that Kafka no longer has, which is usual when a source table is dropped. Their ids are
+     * remembered, so that a new topic of the same name is noticed.
+     */
     private void dropDeleted(Map<String, Topic> now) {
         Set<String> gone = goals.keySet().stream()
                 .map(TopicPartition::topic)
@@ -290,7 +297,7 @@ final class Assignment implements AutoCloseable {
         return ingestion.untilCaughtUp() && !isReading() && starting.isEmpty();
     }
 
-    /** Returns the offsets that wait in the partitions which are being read, and notes which have none. */
+    /** Returns the total lag of the partitions that are being read, and tells the watch of each one that has no lag. */
     long measureLag(long polledAtMillis) {
         long total = 0;
         for (TopicPartition partition : fetcher.partitions()) {

@@ -24,11 +24,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a {@link Scout} has to do with the warehouse: its {@link CutNote}, and the offsets that the tables have already. */
+/**
+ * The {@link Scout}'s link to the warehouse. It reads and writes the job's {@link CutNote}, and knows the offsets that
+ * the tables had when the job started.
+ */
 final class CutJournal {
     private static final Logger LOG = LoggerFactory.getLogger(CutJournal.class);
 
-    /** A restart looks through this much of Kafka again, at most. */
+    /** How often the note is written. After a restart, the scout reads again what it had read since then. */
     private static final long SAVE_NANOS = Duration.ofSeconds(30).toNanos();
 
     /** A shorter wait is usual, and is not reported. */
@@ -63,7 +66,10 @@ final class CutJournal {
         name = "%.100s-%.8s".formatted(Warehouse.folderOf(topic), hash);
     }
 
-    /** The noted cut, if it is one of these topics as Kafka has them now, and otherwise a new one. */
+    /**
+     * Returns the stored cut if it still fits the topics as Kafka has them now, and otherwise a new cut at Kafka's
+     * start.
+     */
     Cut resume(Map<String, String> topicIds, Map<TopicPartition, Extent> extents) {
         CutNote.supersede(warehouse, name, topicIds::containsKey);
         findCommitted(topicIds, extents);

@@ -142,7 +142,8 @@ final class EventThread implements CommitFollower {
                 return false;
             } catch (ExecutionException failed) {
                 Throwable cause = requireNonNullElse(failed.getCause(), failed);
-                // An endless job restarts without limit, so once it is asked to stop it would never end.
+                // A failure that may pass would restart the job, and a job that runs for ever restarts without limit.
+                // So one that has been asked to stop leaves the event to its next run instead.
                 if (!job.stopping() || !mayPass(cause)) {
                     rethrow(cause);
                 }

@@ -32,7 +32,10 @@ final class Feed implements AutoCloseable {
 
     private static final long DISCOVERY_NANOS = Duration.ofSeconds(10).toNanos();
 
-    /** Kafka's consumer follows a topic by name, so what it gives is trusted only this long after the ids were checked. */
+    /**
+     * Kafka's consumer follows a topic by its name, and would not notice that it was deleted and made again. So the
+     * topics' ids are checked before a round is handed on, unless the last check is younger than this.
+     */
     private static final long TRUST_NANOS = Duration.ofSeconds(1).toNanos();
 
     /** How often the log of a paused table is read to see whether it has been altered. */
@@ -193,7 +196,10 @@ final class Feed implements AutoCloseable {
         return moved;
     }
 
-    /** A round that met a bad message is dropped, so the job's last commit ends where the round before did. */
+    /**
+     * Ends the round with a parcel that says whether it stands at a cut. A round that met a bad message is dropped
+     * whole, so that the job's last commit ends where the round before it did.
+     */
     private void noteReached(CutIntake intake, List<Parcel> round) {
         Consistency now = assignment.isSettled() ? intake.consistency() : Consistency.PENDING;
         if (dispatcher.halt() != null) {
@@ -269,6 +275,9 @@ final class Feed implements AutoCloseable {
         fetcher.close();
     }
 
-    /** The job is to stop while Kafka is silent. The round that could not be vouched for is dropped. */
+    /**
+     * Thrown when the job is asked to stop while Kafka does not answer. The current round is dropped, since its topics'
+     * ids could not be checked.
+     */
     private static final class Abandoned extends RuntimeException {}
 }

@@ -41,7 +41,10 @@ final class FeedReader extends StatelessSource.Reader<Parcel> {
 
     private boolean missedBarrier;
 
-    /** When the last barrier passed. The writers look at their tables' logs after it, which spares the feed that. */
+    /**
+     * When the last checkpoint barrier passed. The writers read their tables' logs after a barrier, so the feed need
+     * not read a log again that has been read since this time.
+     */
     private volatile long barrierNanos = System.nanoTime();
 
     private volatile boolean ended;
@@ -125,7 +128,10 @@ final class FeedReader extends StatelessSource.Reader<Parcel> {
         return InputStatus.MORE_AVAILABLE;
     }
 
-    /** After a checkpoint that could commit nothing, the next finds the reader at a cut, however large the transactions. */
+    /**
+     * Whether the reader is to wait for the next barrier. A barrier that falls inside a transaction commits nothing. So
+     * after one, the reader stops at the next cut, and the next checkpoint commits however large the transactions are.
+     */
     private boolean awaitsBarrier() {
         return missedBarrier && !midway && !ended;
     }

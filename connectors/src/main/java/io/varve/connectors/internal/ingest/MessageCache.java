@@ -21,7 +21,10 @@ final class MessageCache {
         Deque<Piece> pieces = new ArrayDeque<>();
         long bytes;
 
-        /** The messages below this offset have been copied, and those below the next were here at the last sweep. */
+        /**
+         * The messages below this offset have been copied out of Kafka's replies. Those below {@link #oldBelow} were
+         * already here at the last sweep, and are copied at the next.
+         */
         long copiedBelow;
 
         long oldBelow;
@@ -51,7 +54,10 @@ final class MessageCache {
         }
     }
 
-    /** A message is a view of a whole reply from Kafka, so a few that wait for long would keep much memory from use. */
+    /**
+     * Copies the messages that have waited since the last sweep. A message points into the buffer of a whole reply from
+     * Kafka, so a few that wait for long would otherwise keep much memory from being freed.
+     */
     private static void copyOldPieces(Held held) {
         Deque<Piece> swept = new ArrayDeque<>();
         for (Piece piece : held.pieces) {

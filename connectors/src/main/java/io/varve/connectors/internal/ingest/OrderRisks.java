@@ -60,8 +60,9 @@ final class OrderRisks {
     }
 
     /**
-     * Looks at the backlog of topics whose newest partition this reader is about to read. A table's offsets tell whether
-     * that partition is new to it. Before its first commit, only the keys can tell.
+     * Looks for keys that have moved between partitions, in the unread messages of the topics whose last partition
+     * belongs to this reader. If a table has offsets but none for that partition, the topic has grown. If the table has
+     * no offsets yet, only a sample of the keys can show that.
      */
     void inspect(List<Topic> topics, Map<TopicPartition, Extent> extents) {
         Map<Topic, Map<TopicPartition, Extent>> unread = new HashMap<>();

@@ -5,11 +5,12 @@ import io.varve.internal.warehouse.Ledger;
 import java.util.List;
 
 /**
- * One reader's way through one partition. It makes the bookmarks, and watches a compacted topic for dropped deletes.
+ * Follows one reader's progress through one partition. It makes the bookmarks that are stored with the offsets, and
+ * notices when a compacted topic may have dropped deletes that the table has not read.
  *
- * <p>Kafka may drop a delete once it is older than {@code delete.retention.ms}, which leaves a gap in the offsets. So a gap
- * is harmless only if its messages are younger than that. They are younger than the message before them, and than the
- * last moment at which the reader had read all there was.
+ * <p>Kafka may drop a delete once it is older than {@code delete.retention.ms}, which leaves a gap in the offsets. So a
+ * gap is harmless only if the messages that were in it are younger than that. Two times bound their age: that of the
+ * message before the gap, and the last moment at which the reader had read all there was.
  */
 final class PartitionWatch {
     /** The retention of deletes in a topic that is not compacted. */

@@ -11,12 +11,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps back the parcels of tables that get few changes, so that they are written and committed once in an interval and not at
- * every checkpoint. Belongs to one reader's thread.
+ * Keeps back the parcels of tables that get few changes, so that they are written and committed once in an interval and
+ * not at every checkpoint. Belongs to one reader's thread.
  *
- * <p>A table's rows and receipts wait together and leave together, in order, so a checkpoint still parts neither from the
- * other. What waits is simply not read yet, as far as any table's log says. A topic's mark must not pass a message that is not
- * committed, so it leaves only when everything does.
+ * <p>A table's rows and receipts wait together and are released together, in order, so no checkpoint falls between
+ * them. To the table's log, the waiting messages have simply not been read yet. A topic's mark must not pass a message
+ * that is not committed, so its receipt is released only together with those of all the tables.
  */
 final class QuietTables {
     /** A table that gathers this much within an interval is busy for the rest of it. */
@@ -77,7 +77,10 @@ final class QuietTables {
         return out;
     }
 
-    /** People and the job itself wait for what is out of the ordinary, such as a reject, a truncate or a very large row. */
+    /**
+     * Only ordinary rows and receipts may wait. A person, or the job itself, is waiting for anything else, such as a
+     * reject, a truncate or a very large row.
+     */
     private static boolean mayWait(Parcel parcel) {
         return parcel instanceof Parcel.Rows
                 || (parcel instanceof Parcel.Receipt receipt

@@ -158,7 +158,8 @@ public final class RejectReplay {
             entry.outcome = Outcome.DISCARDED;
             return entry;
         }
-        // The table may have had private columns then, whatever its rules are now.
+        // A reject has no key and no value if the message was too large, or if the table had private columns at the
+        // time.
         Message message = reject.key() == null && reject.value() == null
                 ? kafka.fetch(reject, log.cached().position(reject.topic()))
                 : new Message()

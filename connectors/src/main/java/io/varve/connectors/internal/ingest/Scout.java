@@ -90,7 +90,9 @@ final class Scout implements AutoCloseable {
         return topicIds;
     }
 
-    /** Takes on the partitions that are new, and tells the cut where all end. If Kafka fails, nothing has changed. */
+    /**
+     * Asks Kafka for new partitions, and tells the cut where every partition ends. If Kafka fails, nothing has changed.
+     */
     void look() {
         List<Topic> topics = new ArrayList<>(ingestion.topics(brokers));
         Topic ofEvents = brokers.describe(List.of(events.topic())).get(events.topic());
@@ -114,7 +116,10 @@ final class Scout implements AutoCloseable {
         assign(fetcher, extents);
     }
 
-    /** A paused partition keeps its last fetch in memory, and one that is resumed waits for the fetch under way. */
+    /**
+     * Makes fetches small and quick, since the scout often pauses partitions. A paused partition keeps its last fetch
+     * in memory, and one that is resumed must wait until the fetch under way has returned.
+     */
     private KafkaAccess tuned(int partitions) {
         long share = Math.max(LEAST_FETCH_BYTES, Math.min(MAX_FETCH_BYTES, budgetBytes / 2 / Math.max(1, partitions)));
         return ingestion
@@ -147,7 +152,8 @@ final class Scout implements AutoCloseable {
         cut.retain(endOffsets.keySet());
         cut.noteEnds(endOffsets, endOfEvents);
         if (ingestion.untilCaughtUp()) {
-            // Nothing that arrives later is read, so there is no second sighting to wait for.
+            // The cut wants two answers a moment apart. A bounded job reads nothing that arrives later, so the same
+            // answer can serve twice.
             cut.noteEnds(endOffsets, endOfEvents);
         }
     }
@@ -193,7 +199,8 @@ final class Scout implements AutoCloseable {
                 from.pause(batch.partition());
             }
         }
-        // The scout may now wait for the decoder, which needs the turn at large messages.
+        // The scout may now wait for the decoder, so it must not keep the memory that the decoder needs for a large
+        // message.
         from.release();
         return true;
     }
@@ -214,7 +221,10 @@ final class Scout implements AutoCloseable {
         cut.skipTo(partition, batch.end());
     }
 
-    /** The changes of a transaction whose END is lost come to light later, as changes that are late. */
+    /**
+     * An END event that cannot be read is passed over. Its transaction's changes are reported as late once a later
+     * transaction closes.
+     */
     private void addEvents(MessageBatch batch) {
         for (Message message; (message = batch.next()) != null; ) {
             String fault = reader.addEvent(message, cut);

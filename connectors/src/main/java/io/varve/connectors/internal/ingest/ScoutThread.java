@@ -35,21 +35,28 @@ final class ScoutThread implements AutoCloseable {
     /** How long a message that the connector is sending, or a topic that is being made for it, may take to arrive. */
     private static final long SETTLING_NANOS = Duration.ofSeconds(2).toNanos();
 
-    /** A small snapshot is over by then, and so is committed at once rather than in parts. */
+    /**
+     * How long a cut that is not whole is kept back. A small snapshot is over by then, and so is committed at once and
+     * not in parts.
+     */
     private static final long LOOSE_NANOS = Duration.ofSeconds(10).toNanos();
 
     /** The cache has a fiftieth of the heap, up to this. Each of three steps in flight may take as much again. */
     private static final long MAX_CACHE_BYTES = 64 << 20;
 
-    /** While the decoder is busy, a step grows to this size. Each has a cost for every partition. */
+    /**
+     * While the decoder is busy, a step grows to this size before it is handed over, since each step costs some work
+     * for every partition.
+     */
     private static final long STEP_BYTES = 4 << 20;
 
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(5);
 
     /**
-     * The way from one cut to the next.
+     * The move from one cut to the next.
      *
-     * @param pieces those of the messages between the two that are at hand
+     * @param offsets those of the new cut
+     * @param pieces the messages between the two cuts, as far as the cache still has them
      */
     record Step(
             Map<TopicPartition, Long> offsets,
@@ -156,7 +163,7 @@ final class ScoutThread implements AutoCloseable {
         }
     }
 
-    /** An endless job outlasts an outage of the brokers. */
+    /** Returns false if the brokers do not answer. A job that runs for ever waits for them, and a bounded one fails. */
     private boolean look(Scout scout) {
         try {
             scout.look();
@@ -170,7 +177,10 @@ final class ScoutThread implements AutoCloseable {
         }
     }
 
-    /** Null while some table is ahead of the cut. What is wrong up to there was an earlier run's to report. */
+    /**
+     * Returns null while some table is ahead of the cut, since the job cannot commit there. The flaws found up to then
+     * are dropped, because the run that committed those messages has reported them.
+     */
     private @Nullable Step step(Cut cut, CutJournal journal) {
         Map<KafkaPartition, Long> reached = cut.offsets();
         Map<TopicPartition, Long> offsets = new HashMap<>();

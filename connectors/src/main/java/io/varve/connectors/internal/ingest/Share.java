@@ -3,7 +3,8 @@ package io.varve.connectors.internal.ingest;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * One reader's place among all. A topic's partitions go round the readers, each topic from another start.
+ * Says which partitions one reader takes. A topic's partitions are dealt out to the readers in turn, starting at a
+ * reader that depends on the topic's name.
  *
  * @param slots how many writers its changes are spread over
  */

@@ -14,7 +14,10 @@ import org.jspecify.annotations.Nullable;
  * a rest after each reading. So any number of callers cost as much as one. Thread-safe.
  */
 final class Refreshed<T> {
-    /** A rest of this many times the reading's length keeps it to a small share of a core. */
+    /**
+     * The pause after a reading is this many times as long as the reading took, which keeps the work to a small share
+     * of a core.
+     */
     private static final int REST_FACTOR = 4;
 
     private static final long MOST_REST = TimeUnit.SECONDS.toNanos(10);

@@ -131,7 +131,7 @@ public final class ServedTables {
         throw new Refusal(404, "NoSuchTableException", "There is no table '%s'.".formatted(name));
     }
 
-    /** Like {@link #reread}, but a table in a remote store is asked about the less often the longer it has been idle. */
+    /** Like {@link #reread}, but a table in a remote store is read only as often as {@link IdlePolling} says. */
     public Log recent(String path) {
         Log log = open.get(path);
         if (log == null || log.storage().isLocal()) {
