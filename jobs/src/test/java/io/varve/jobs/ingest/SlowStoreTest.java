@@ -147,6 +147,7 @@ class SlowStoreTest {
     @Test
     void aTransactionsTablesWaitSideBySideAndNoCommitFallsMeanwhile() {
         Bank bank = new Bank(new Lake(folder), false);
+        Queue<Long> early = new ConcurrentLinkedQueue<>();
         Map<String, CountDownLatch> asked = Map.of("accounts", new CountDownLatch(1), "wallets", new CountDownLatch(1));
         String warehouse = Faults.at(folder, (path, content, effect) -> {
             for (String table : asked.keySet()) {
@@ -155,8 +156,11 @@ class SlowStoreTest {
                     for (CountDownLatch each : asked.values()) {
                         assertThat(each.await(1, TimeUnit.MINUTES)).isTrue();
                     }
-                    // Some checkpoints pass, with only the accounts' half of the transaction read.
-                    Thread.sleep(table.equals("wallets") ? 500 : 0);
+                    if (table.equals("wallets")) {
+                        // Some checkpoints pass, with only the accounts' half of the transaction read.
+                        Thread.sleep(1500);
+                        early.add(Tables.messages(folder.resolve("accounts")));
+                    }
                 }
             }
             return effect.apply();
@@ -167,6 +171,7 @@ class SlowStoreTest {
         try (Cli.Running job = Cli.start(bank.ingestInto(warehouse, "--checkpoint-interval", "50ms"))) {
             Tables.awaitMessages(folder.resolve("wallets"), 4, job);
         }
+        assertThat(early).containsOnly(0L);
         assertThat(bank.consistentSums()).isSubsetOf(0L, 2L, 22L).contains(22L);
     }
 

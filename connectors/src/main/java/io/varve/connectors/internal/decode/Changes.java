@@ -24,7 +24,6 @@ public final class Changes<D extends Destination> {
     Notable notable;
 
     boolean changesKey;
-    boolean lostDelete;
 
     /** What a message means for the table as a whole, besides its changes. */
     public enum Notable {
@@ -52,11 +51,6 @@ public final class Changes<D extends Destination> {
     /** Whether the message was an update that gave a row another key. */
     public boolean changesKey() {
         return changesKey;
-    }
-
-    /** Whether the message was a tombstone that names no table, and that did not follow its delete. */
-    public boolean isLostDelete() {
-        return lostDelete;
     }
 
     /** The source table that the message is from, also after a failure. Null if the message names none. */

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import java.util.function.Consumer;
 import io.varve.connectors.internal.decode.avro.AvroReader;
 import io.varve.connectors.internal.decode.avro.Registry;
 import io.varve.connectors.internal.decode.format.CanalEvent;
@@ -58,6 +59,7 @@ public final class Decoder<D extends Destination> {
     private final Set<Integer> waitingDeletes = new HashSet<>();
 
     private boolean loneTombstone;
+    private Consumer<Message> lostDeletes = tombstone -> {};
 
     /** Whether the last message named its table. */
     private boolean named;
@@ -101,7 +103,6 @@ public final class Decoder<D extends Destination> {
         context.input.clear();
         out.dropChanges();
         out.changesKey = false;
-        out.lostDelete = false;
         out.belongTo(null, null);
         out.source = null;
         out.notable = null;
@@ -109,8 +110,10 @@ public final class Decoder<D extends Destination> {
         try {
             source = sourceOf(message);
             if (source == null) {
+                if (loneTombstone) {
+                    lostDeletes.accept(message);
+                }
                 context.count(Counter.SKIPPED_TOMBSTONES);
-                out.lostDelete = loneTombstone;
                 return;
             }
             out.source = source.name();
@@ -145,6 +148,11 @@ public final class Decoder<D extends Destination> {
     /** Passes over the messages for which {@code unwanted} holds, once their source is known and before anything else. */
     public void skip(BiPredicate<SourceTable, Message> unwanted) {
         skips = unwanted;
+    }
+
+    /** Reports each tombstone that names no table, and that did not follow its delete. */
+    public void reportLostDeletes(Consumer<Message> listener) {
+        lostDeletes = listener;
     }
 
     /** Tells which sources have a table, so that the drop of any other does not ask for a destination. */

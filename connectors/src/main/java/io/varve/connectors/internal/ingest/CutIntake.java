@@ -175,10 +175,7 @@ final class CutIntake implements Intake {
                 (one, other) -> Map.entry(one.getKey(), one.getValue().plus(other.getValue()))));
         notices.clear();
         for (Map.Entry<SourceTable, Notice> found : merged.values()) {
-            Storage table = routes.tableOf(found.getKey());
-            if (Log.exists(table)) {
-                routes.open(table).note(found.getValue());
-            } else {
+            if (!routes.noteIfExists(found.getKey(), found.getValue())) {
                 LOG.warn("{} {}", found.getValue().message(), found.getValue().advice());
             }
         }

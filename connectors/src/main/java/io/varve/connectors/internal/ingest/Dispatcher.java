@@ -58,6 +58,7 @@ final class Dispatcher {
             decoder.lookForTables(
                     source -> routes.fromStore("table of " + source, () -> Log.exists(routes.tableOf(source))));
         }
+        decoder.reportLostDeletes(routes::noteLostDelete);
         packer = new Packer(share.slots());
     }
 
@@ -131,9 +132,6 @@ final class Dispatcher {
                 return stop(reject, failure, ledger, watch.bookmark(batch.epoch()));
             }
             noteReject(reject, message);
-        }
-        if (changes.isLostDelete() && !ledger.skips(null, message.partition(), message.offset())) {
-            routes.noteLostDelete(message);
         }
         boolean large = message.bytes() > LargeRows.ALONE_BYTES;
         if (large) {

@@ -150,19 +150,38 @@ final class SourceRoutes implements Placement {
 
     /** Tells each table of the topic about a tombstone that names no table, and whose delete has not been seen. */
     void noteLostDelete(Message tombstone) {
-        for (SourceTable source : ledger(tombstone.topic()).sources()) {
-            if (includes(source) && toldOfLostDelete.add(source) && Log.exists(tableOf(source))) {
-                open(tableOf(source))
-                        .note(Notice.of(
-                                "lost-delete",
-                                1,
-                                Instant.now(),
-                                "The tombstone at topic %s, partition %s, offset %s came without its delete, and does not say which table it is for. This table may have kept the deleted row."
-                                        .formatted(tombstone.topic(), tombstone.partition(), tombstone.offset()),
-                                "Do not compact a topic of many tables, unless the topic router has key.enforce.uniqueness=true."
-                                        + " Mend the rows with `varve resync` and a new snapshot."));
+        Ledger ledger = currentLedger();
+        if (ledger.skips(null, tombstone.partition(), tombstone.offset())) {
+            return;
+        }
+        for (SourceTable source : ledger.sources()) {
+            if (includes(source) && !toldOfLostDelete.contains(source)) {
+                // The table may get no message for long, so the notice cannot wait for its next offsets.
+                Notice notice = lostDelete(tombstone);
+                fromStore("lost delete of " + source, () -> noteIfExists(source, notice));
+                toldOfLostDelete.add(source);
             }
         }
+    }
+
+    private static Notice lostDelete(Message tombstone) {
+        return Notice.of(
+                "lost-delete",
+                1,
+                Instant.now(),
+                "The tombstone at topic %s, partition %s, offset %s came without its delete, and does not say which table it is for. This table may have kept the deleted row."
+                        .formatted(tombstone.topic(), tombstone.partition(), tombstone.offset()),
+                "Do not compact a topic of many tables, unless the topic router has key.enforce.uniqueness=true."
+                        + " Mend the rows with `varve resync` and a new snapshot.");
+    }
+
+    /** Commits a notice to a source's table, and returns false if there is none. Any thread may call it. */
+    boolean noteIfExists(SourceTable source, Notice notice) {
+        boolean exists = Log.exists(tableOf(source));
+        if (exists) {
+            open(tableOf(source)).note(notice);
+        }
+        return exists;
     }
 
     Packer.Table parcelsOf(Storage table, Packer packer) {

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.varve.internal.log.SourceTable;
@@ -148,10 +149,12 @@ class SharedTopicTest {
     @Test
     void tombstoneThatNamesNoTableIsALostDeleteUnlessItFollowsItsDelete() {
         Lake lake = new Lake(root, Format.DEBEZIUM_JSON, "table-from", "source");
+        List<Long> lost = new ArrayList<>();
+        lake.decoder.reportLostDeletes(tombstone -> lost.add(tombstone.offset()));
         send(lake, "{'id':1}", create("a", 1).replace("'c'", "'d'").replace("after", "before"));
         send(lake, "{'id':1}", null);
-        assertThat(lake.changes.isLostDelete()).isFalse();
+        assertThat(lost).isEmpty();
         send(lake, "{'id':1}", null);
-        assertThat(lake.changes.isLostDelete()).isTrue();
+        assertThat(lost).containsExactly(2L);
     }
 }
