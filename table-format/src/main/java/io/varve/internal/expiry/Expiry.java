@@ -6,9 +6,9 @@ import io.varve.error.VersionExpiredException;
 import io.varve.internal.encoding.Units;
 import io.varve.internal.expiry.StoredFiles.Found;
 import io.varve.internal.history.Consumers;
+import io.varve.internal.history.RecordedVersions;
 import io.varve.internal.history.Tags;
 import io.varve.internal.history.Versions;
-import io.varve.internal.history.WarehouseCut;
 import io.varve.internal.iceberg.IcebergView;
 import io.varve.internal.iceberg.ViewExpiry;
 import io.varve.internal.log.Edit;
@@ -61,6 +61,7 @@ public final class Expiry {
     private final Duration orphanAge;
     private final Instant now;
     private final boolean keepsViewInterval;
+    private RecordedVersions recorded = new RecordedVersions();
     private boolean makesRoom;
     private boolean searches = true;
     private @Nullable Instant waiting;
@@ -99,6 +100,12 @@ public final class Expiry {
     /** Works from the log alone. It lists no data file, so it finds no orphan, and reports only the sizes that the log has. */
     public Expiry withoutSearch() {
         searches = false;
+        return this;
+    }
+
+    /** Shares a reading of the warehouse's snapshots with the housekeeping of its other tables. */
+    Expiry sharing(RecordedVersions shared) {
+        recorded = shared;
         return this;
     }
 
@@ -228,7 +235,7 @@ public final class Expiry {
 
     /** The commits from before the retention that neither a consumer nor the warehouse's snapshot holds. */
     private ExpiringCommits expiring(Snapshot latest, long oldest, boolean bounded) throws IOException {
-        long held = Math.min(new Consumers(log).oldestHeld(), WarehouseCut.held(log));
+        long held = Math.min(new Consumers(log).oldestHeld(), recorded.held(log));
         Instant cutoff = retention.isZero() ? Instant.MAX : now.minus(retention);
         return ExpiringCommits.read(
                 log,

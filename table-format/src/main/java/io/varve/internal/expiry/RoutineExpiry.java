@@ -1,5 +1,6 @@
 package io.varve.internal.expiry;
 
+import io.varve.internal.history.RecordedVersions;
 import io.varve.internal.history.Tags;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class RoutineExpiry {
     private static final Duration SEARCH_PERIOD = Duration.ofDays(1);
 
+    private final RecordedVersions recorded;
     private long seenVersion = -1;
     private @Nullable Instant waiting;
     private Instant searchAt = Instant.MIN;
@@ -26,6 +28,10 @@ public final class RoutineExpiry {
 
     /** The tags that the last round may have kept files for. The log no longer names those files, so only a search finds them. */
     private Set<Storage.Entry> tags = Set.of();
+
+    public RoutineExpiry(RecordedVersions recorded) {
+        this.recorded = recorded;
+    }
 
     /** Runs a round if one is due, going by the snapshot that {@code log} has seen last. Returns whether another is due. */
     public boolean run(Log log) {
@@ -45,7 +51,7 @@ public final class RoutineExpiry {
         boolean more;
         try {
             tags = new Tags(log).listing();
-            more = expiry.run().more();
+            more = expiry.sharing(recorded).run().more();
         } catch (RuntimeException failure) {
             searchSoon();
             throw failure;

@@ -46,9 +46,6 @@ public record WarehouseCut(WarehouseSnapshot snapshot, Map<String, Table> tables
     private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
     private static final int PAGE_COMMITS = 8;
 
-    /** Lets the housekeeping of many tables share one reading. What has been recorded stays so, and an old one is safe. */
-    private static volatile WarehouseSnapshot lastRead = WarehouseSnapshot.NONE;
-
     /**
      * One table of the cut.
      *
@@ -133,25 +130,6 @@ public record WarehouseCut(WarehouseSnapshot snapshot, Map<String, Table> tables
                 ? head
                 : resolve(log, head, readable(warehouseOf(log.storage()), time), time)
                         .read();
-    }
-
-    /** The last version up to {@code head} that the newest snapshot lets a reader see. */
-    public static Snapshot lastRecorded(Log log, Snapshot head) {
-        Entry known = lastRead.entry(log.storage().name(), head.tableId());
-        if (lastMarked(head) <= (known == null ? -1 : known.version())) {
-            return head;
-        }
-        WarehouseSnapshot snapshot = readable(warehouseOf(log.storage()), null);
-        lastRead = snapshot;
-        Snapshot seen = resolve(log, head, snapshot, log.clock().instant()).read();
-        return seen.version() < head.version() ? seen : head;
-    }
-
-    /** The version that expiry must keep for the newest snapshot, or {@link Long#MAX_VALUE} if any later one does. */
-    public static long held(Log log) {
-        Snapshot head = log.cached();
-        long seen = lastRecorded(log, head).version();
-        return seen < head.version() ? seen : Long.MAX_VALUE;
     }
 
     /** The version of the last write of a warehouse job, or -1. */

@@ -1,5 +1,6 @@
 package io.varve.internal.iceberg;
 
+import io.varve.internal.history.RecordedVersions;
 import io.varve.internal.log.Snapshot;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,8 +18,22 @@ public final class ViewMemory {
     /** A publication's files, and the version of the table that they hold. */
     record Shown(Snapshot table, ManifestList list) {}
 
+    private final RecordedVersions recorded;
     private @Nullable Shown shown;
     private Instant coolsAt = Instant.MIN;
+
+    public ViewMemory() {
+        this(new RecordedVersions());
+    }
+
+    /** For one of a warehouse's tables, which share {@code recorded}. */
+    public ViewMemory(RecordedVersions recorded) {
+        this.recorded = recorded;
+    }
+
+    RecordedVersions recorded() {
+        return recorded;
+    }
 
     /** Whether the last publication with this memory succeeded, and all was read afresh not long ago. */
     public boolean isWarm(Instant now) {

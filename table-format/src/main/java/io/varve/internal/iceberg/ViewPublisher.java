@@ -162,7 +162,7 @@ final class ViewPublisher {
         if (WarehouseCut.lastMarked(newest) <= shown + 1) {
             return newest;
         }
-        Snapshot recorded = WarehouseCut.lastRecorded(log, newest);
+        Snapshot recorded = memory.recorded().last(log, newest);
         return recorded.version() > shown && recorded.version() >= newest.floor() ? recorded : newest;
     }
 

@@ -10,6 +10,7 @@ import io.varve.internal.compaction.Compactor;
 import io.varve.internal.compaction.Planner;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.delta.Rejects;
+import io.varve.internal.history.RecordedVersions;
 import io.varve.internal.log.Edit;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.LogFiles;
@@ -34,7 +35,7 @@ class RoutineExpiryTest {
     @TempDir
     Path folder;
 
-    private final RoutineExpiry routine = new RoutineExpiry();
+    private final RoutineExpiry routine = new RoutineExpiry(new RecordedVersions());
     private final List<String> requests = Collections.synchronizedList(new ArrayList<>());
     private Table table;
     private Log log;

@@ -1,6 +1,5 @@
 package io.varve.connectors.internal.decode;
 
-import java.util.function.Consumer;
 import io.varve.connectors.internal.decode.avro.AvroReader;
 import io.varve.connectors.internal.decode.avro.Registry;
 import io.varve.connectors.internal.decode.format.CanalEvent;
@@ -25,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiPredicate;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;

@@ -3,6 +3,7 @@ package io.varve.connectors.internal.housekeeping;
 import io.varve.internal.compaction.Audit;
 import io.varve.internal.compaction.RejectMerge;
 import io.varve.internal.expiry.RoutineExpiry;
+import io.varve.internal.history.RecordedVersions;
 import io.varve.internal.log.Log;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,10 +23,12 @@ final class ExpiryChore {
     private final Map<String, RoutineExpiry> expiries = new ConcurrentHashMap<>();
     private final Map<String, Instant> expiredAt = new ConcurrentHashMap<>();
     private final Map<String, Instant> auditedAt = new ConcurrentHashMap<>();
+    private final RecordedVersions recorded;
     private final Consumer<String> onCommit;
 
     /** @param onCommit is given the location of each table that has had a commit */
-    ExpiryChore(Consumer<String> onCommit) {
+    ExpiryChore(RecordedVersions recorded, Consumer<String> onCommit) {
+        this.recorded = recorded;
         this.onCommit = onCommit;
     }
 
@@ -45,7 +48,8 @@ final class ExpiryChore {
             return;
         }
         long before = log.cached().version();
-        if (!expiries.computeIfAbsent(table, unused -> new RoutineExpiry()).run(log)) {
+        if (!expiries.computeIfAbsent(table, unused -> new RoutineExpiry(recorded))
+                .run(log)) {
             expiredAt.put(table, Instant.now());
         }
         if (RejectMerge.isDue(log.cached())) {

@@ -6,6 +6,7 @@ import io.varve.error.TableNotFoundException;
 import io.varve.error.UnsupportedFeatureException;
 import io.varve.internal.change.Slots;
 import io.varve.internal.compaction.Compaction;
+import io.varve.internal.history.RecordedVersions;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.OpenLogs;
@@ -64,7 +65,8 @@ final class Housekeeper {
     private final LongAdder expiryFailures = new LongAdder();
     private final LongAdder viewFailures = new LongAdder();
     private final CompactionChore compactionChore;
-    private final ExpiryChore expiryChore = new ExpiryChore(this::noteOwnCommit);
+    private final RecordedVersions recorded = new RecordedVersions();
+    private final ExpiryChore expiryChore = new ExpiryChore(recorded, this::noteOwnCommit);
     private final ChoreThreads minor;
     private final ChoreThreads major;
     private final ChoreThreads expiry;
@@ -165,7 +167,7 @@ final class Housekeeper {
     private boolean follow(String table) {
         return Slots.of(table, subtasks) != index
                 || attempt(table, "Publishing the Iceberg view of", viewFailures, () -> {
-                    ViewFollower follower = followers.computeIfAbsent(table, unused -> new ViewFollower());
+                    ViewFollower follower = followers.computeIfAbsent(table, unused -> new ViewFollower(recorded));
                     if (follower.follow(logs.get(table), rereads(table), Instant.now())) {
                         glueCheckedAt.remove(table);
                         glue.wake(table);

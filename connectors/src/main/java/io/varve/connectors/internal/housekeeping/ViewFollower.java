@@ -1,6 +1,7 @@
 package io.varve.connectors.internal.housekeeping;
 
 import io.varve.error.VarveException;
+import io.varve.internal.history.RecordedVersions;
 import io.varve.internal.history.Tags;
 import io.varve.internal.iceberg.IcebergView;
 import io.varve.internal.iceberg.ViewMemory;
@@ -19,12 +20,18 @@ import java.util.Set;
  * One thread at a time may use it.
  */
 final class ViewFollower {
-    private ViewMemory memory = new ViewMemory();
+    private final RecordedVersions recorded;
+    private ViewMemory memory;
     private long publishedVersion = -1;
     private Set<Storage.Entry> publishedTags = Set.of();
     private Set<Storage.Entry> tags = Set.of();
     private long tagsListedAtReading = -1;
     private Instant lastPublication = Instant.EPOCH;
+
+    ViewFollower(RecordedVersions recorded) {
+        this.recorded = recorded;
+        memory = new ViewMemory(recorded);
+    }
 
     /** Publishes if that is due. After a failure it stays due. Returns whether it published. */
     boolean follow(Log log, Rereads rereads, Instant now) {
@@ -39,7 +46,7 @@ final class ViewFollower {
         }
         if ((snapshot.version() != publishedVersion || !tags.equals(publishedTags))
                 && hasPassed(snapshot.options().icebergViewInterval(), log, now)) {
-            memory = tags.equals(publishedTags) ? memory : new ViewMemory();
+            memory = tags.equals(publishedTags) ? memory : new ViewMemory(recorded);
             ViewUpkeep.publishWithoutGlue(log, memory);
             publishedVersion = snapshot.version();
             publishedTags = tags;

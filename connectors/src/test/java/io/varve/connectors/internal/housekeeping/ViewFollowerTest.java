@@ -3,6 +3,7 @@ package io.varve.connectors.internal.housekeeping;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.varve.connectors.testing.TestTable;
+import io.varve.internal.history.RecordedVersions;
 import io.varve.internal.history.Tags;
 import io.varve.internal.iceberg.IcebergView;
 import io.varve.internal.log.Log;
@@ -26,7 +27,7 @@ class ViewFollowerTest {
     @TempDir
     Path folder;
 
-    private final ViewFollower follower = new ViewFollower();
+    private final ViewFollower follower = new ViewFollower(new RecordedVersions());
     private final Rereads rereads = new Rereads(true);
 
     private Log log() {
@@ -42,7 +43,7 @@ class ViewFollowerTest {
     void aCommitWaitsForTheIntervalEvenInAnotherJob() {
         TestTable table = TestTable.create(folder, IDS.withOptions(Map.of("iceberg-view-interval", "1h")));
         Log log = log();
-        new ViewFollower().follow(log, new Rereads(true), Instant.now());
+        new ViewFollower(new RecordedVersions()).follow(log, new Rereads(true), Instant.now());
         Instant published = IcebergView.state(log).published();
         table.upsert(1).commit();
 
