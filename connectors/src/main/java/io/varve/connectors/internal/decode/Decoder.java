@@ -89,7 +89,7 @@ public final class Decoder<D extends Destination> {
     }
 
     /**
-     * Fills {@code out} with all of the message's changes.
+     * Fills {@code out} with all of the message's changes. It keeps no copy of a large message.
      *
      * @throws BadMessageException if the message is at fault; {@code out} then has no changes, and no table has changed
      * @throws io.varve.error.StorageException if the store or the registry failed, so that a later try may work
@@ -140,8 +140,8 @@ public final class Decoder<D extends Destination> {
         }
     }
 
-    /** Drops its copy of the last message at once, which is worth it for a large one. The changes stay. */
-    public void release() {
+    /** Drops its copy of the last message. The changes stay. */
+    void release() {
         context.input.clear();
     }
 

@@ -111,7 +111,6 @@ final class Dispatcher {
             decode(message);
             routes.errands().endMessage();
         } catch (Errands.Waiting later) {
-            decoder.release();
             changes.dropChanges();
             return false;
         } catch (RuntimeException failure) {
@@ -128,23 +127,16 @@ final class Dispatcher {
             reject = reject(message, failure);
             if (!(failure instanceof BadMessageException)
                     || routes.onError(message.topic(), changes.source()) != OnError.QUARANTINE) {
-                decoder.release();
                 return stop(reject, failure, ledger, watch.bookmark(batch.epoch()));
             }
             noteReject(reject, message);
-        }
-        boolean large = message.bytes() > LargeRows.ALONE_BYTES;
-        if (large) {
-            decoder.release();
         }
         SourceRoute route = changes.destination();
         if (route != null && changes.count() > 0) {
             routes.orderRisks().check(message, changes, route);
             route.pack(changes, packer);
         }
-        if (large) {
-            changes.dropChanges();
-        }
+        changes.dropChanges();
         ledger.book(changes.source(), route != null, message.partition(), message.offset(), reject);
         if (reject == null && changes.notable() != null && changes.notable() != Changes.Notable.KEPT_SNAPSHOT) {
             // The table's rows are not touched here: the event is committed with the offsets, and applied from there.
@@ -161,7 +153,6 @@ final class Dispatcher {
             if (message.bytes() <= LargeRows.ALONE_BYTES) {
                 throw failure;
             }
-            decoder.release();
             changes.dropChanges();
             throw new VarveException(
                     "The message has %s bytes, and decoding it needs more than this heap of %s MB. Give Java more, as in JAVA_OPTS=-Xmx%sm."
