@@ -16,6 +16,7 @@ PARTITIONS = 3
 OPENED = ("lang", "lang.reflect", "io", "net", "nio", "time", "util", "util.concurrent", "util.concurrent.atomic")
 OAUTH = "org.apache.kafka.common.security.oauthbearer"
 OAUTH_LISTENER = [
+    "listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT",
     "sasl.enabled.mechanisms=OAUTHBEARER", f"sasl.oauthbearer.jwt.validator.class={OAUTH}.ClientJwtValidator",
     f"listener.name.sasl_plaintext.oauthbearer.sasl.jaas.config={OAUTH}.OAuthBearerLoginModule required;",
     "listener.name.sasl_plaintext.oauthbearer.sasl.server.callback.handler.class="
