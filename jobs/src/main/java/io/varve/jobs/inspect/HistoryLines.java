@@ -3,7 +3,6 @@ package io.varve.jobs.inspect;
 import io.varve.error.VersionExpiredException;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.Commit;
-import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;
 import io.varve.internal.log.Log;
 import io.varve.jobs.output.RowWriter;
@@ -44,7 +43,7 @@ public final class HistoryLines {
                 edit.messages(),
                 edit.added().size(),
                 edit.removed().size(),
-                edit.added().stream().mapToLong(DataFile::rows).sum(),
+                BucketFiles.rows(edit.added()),
                 BucketFiles.bytes(edit.added()));
     }
 }

@@ -37,7 +37,9 @@ public record JobServer(String jobId, String location, boolean oneTable, StoredK
         return new Announced(server, new ServerNote(place, UUID.randomUUID().toString()));
     }
 
-    /** A server, and the thread that renews its note. A store that fails costs only the note. */
+    /**
+     * A running server, and the thread that renews its note. If the store fails, the server goes on without the note.
+     */
     public static final class Announced implements Service.Running {
         private final ScheduledExecutorService timer =
                 Executors.newSingleThreadScheduledExecutor(DaemonThreads.named("varve-server-note"));

@@ -53,7 +53,10 @@ public abstract class Derivation {
         };
     }
 
-    /** This value in another type. With a {@code strictName}, one that would be lost is an error, and otherwise null. */
+    /**
+     * This value, converted to another type. A value that the type cannot hold becomes null, or is an error if the
+     * column's {@code strictName} is given.
+     */
     Derivation converted(DataType from, DataType to, @Nullable String strictName) {
         Transcoder.Rewrite rewrite = Transcoder.values(from, to);
         return new Step(this) {
@@ -87,7 +90,10 @@ public abstract class Derivation {
         };
     }
 
-    /** The successor's value, or else this one. The successor's default gives way, since no message brought it. */
+    /**
+     * The successor's value, or else this one. If the successor holds only its default, this value wins, since no
+     * message brought that default.
+     */
     Derivation joined(Derivation successor, byte @Nullable [] itsDefault) {
         return new Step(this) {
             @Override

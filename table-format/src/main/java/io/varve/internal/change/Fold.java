@@ -64,8 +64,10 @@ public final class Fold {
     }
 
     /**
-     * Whether the held change and {@code next} act as one on any earlier row. Under order-by a partial change does not
-     * absorb its predecessor, since the earlier row may beat the one and lose to the other. Nor does a change that another order judges. */
+     * Whether the held change and {@code next} can be folded into one change that has the same effect on any earlier
+     * row. Under order-by that is not so if {@code next} is partial, since the earlier row may beat the held change and
+     * still lose to {@code next}. Nor is it so if the two are judged by different orders.
+     */
     public boolean absorbs(Change next) {
         if (!empty && layout.reordered()) {
             boolean lost = loses(next);

@@ -60,7 +60,10 @@ public record Migration(List<Schema> schemas) {
         return anyConversion((old, before, after) -> !Conversions.isLossless(before.type(), after.type()));
     }
 
-    /** Whether keys get other bytes on the way, or changes another order. Files from before that cannot be read after it. */
+    /**
+     * Whether the keys' bytes or the order of changes differ between the first schema and the last. The files of the
+     * first can then not be read in the last.
+     */
     public boolean reorders() {
         return anyConversion((old, before, after) -> reorders(old, before, after.type()));
     }
@@ -89,9 +92,9 @@ public record Migration(List<Schema> schemas) {
     }
 
     /**
-     * By id, the last schema's columns whose values are not simply the stored ones, widened. A value that a conversion
-     * would lose is null. No row of a version that has that conversion holds one, but a change that a later one has
-     * replaced may.
+     * By id, how to compute those columns of the last schema that need more than a widening of the stored value. A
+     * value that a conversion would lose reads as null. No live row holds such a value, but an old change that a later
+     * one has replaced may.
      */
     public Map<Integer, Derivation> derivations() {
         if (reorders()) {

@@ -25,7 +25,8 @@ public final class Compactor {
 
     /** Writes the new files. A failure deletes them again, or retries would fill the disk. */
     public static CompactionResult run(Log log, Compaction compaction) {
-        // A small one costs less than finding out that another has done it, and there may be thousands.
+        // A small compaction does not reread the log. Running it in vain costs less than that request, and there may be
+        // thousands of them.
         Snapshot current =
                 compaction.isSmall() && log.cached().version() >= compaction.version() ? log.cached() : log.latest();
         log.requireWritable();
@@ -116,7 +117,7 @@ public final class Compactor {
         }
         List<CompactionResult> accepted = last[0].accepted();
         Set<DataFile> committed = Set.copyOf(written(accepted));
-        discard(
+        NewFiles.discard(
                 log,
                 written(results).stream()
                         .filter(file -> !committed.contains(file))
@@ -172,25 +173,10 @@ public final class Compactor {
     public static void abandon(Log log, List<DataFile> written, RuntimeException failure) {
         try {
             if (!(failure instanceof UnknownOutcomeException)) {
-                discard(log, written);
+                NewFiles.discard(log, written);
             }
         } catch (VarveException alsoFailed) {
             failure.addSuppressed(alsoFailed);
-        }
-    }
-
-    /** Live files are spared. */
-    static void discard(Log log, List<DataFile> written) {
-        Set<DataFile> live =
-                written.isEmpty() ? Set.of() : Set.copyOf(log.cached().files());
-        try {
-            log.storage()
-                    .deleteAll(written.stream()
-                            .filter(file -> !live.contains(file))
-                            .map(DataFile::path)
-                            .toList());
-        } catch (IOException failure) {
-            throw log.storage().failure("delete the files of a compaction that was not committed", failure);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.varve.internal.compaction;
 
+import io.varve.internal.delta.NewFiles;
 import io.varve.internal.delta.Rejects;
 import io.varve.internal.log.CommitOutcome;
 import io.varve.internal.log.DataFile;
@@ -70,7 +71,7 @@ public final class RejectMerge {
                     ? Edit.of(Edit.Kind.COMPACT).add(merged).remove(group).build()
                     : null);
             if (outcome instanceof CommitOutcome.Declined) {
-                Compactor.discard(log, merged);
+                NewFiles.discard(log, merged);
             }
         }
         group.clear();

@@ -16,7 +16,7 @@ import java.util.Set;
  * that version lacks. Run and commit the compactions of {@link #plan}, and then call {@link #finish}.
  */
 public final class Rewrite {
-    /** A compactor that comes first this often is faster than the rewrite, and will go on coming first. */
+    /** If another compactor wins this many races, it is faster than the rewrite and will go on winning. */
     private static final int ATTEMPTS = 10;
 
     private Rewrite() {}

@@ -201,7 +201,8 @@ public final class SharedMajor {
                 .put("rewritten", FileCodec.toJson(result.rewritten()))
                 .put("finished", result.finished());
         log.storage().put(notePath("report", part), report.toBytes());
-        // The data files stay even then, since the owner may have read the report just before it withdrew the offer.
+        // The part's data files are not deleted, since the owner may have read the report just before it withdrew the
+        // offer.
         if (!isOpen()) {
             log.storage().delete(notePath("report", part));
             log.storage().delete(notePath("claim", part));

@@ -9,6 +9,7 @@ import io.varve.internal.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.zip.CRC32C;
@@ -39,6 +40,21 @@ public record NewFiles(Storage storage, long versionSeen, Supplier<UUID> ids, Li
             storage.deleteAll(begun);
         } catch (IOException alsoFailed) {
             failure.addSuppressed(new IOException("its files stay until expiry", alsoFailed));
+        }
+    }
+
+    /** Deletes files that were written for a commit which is known not to have been made. Any that is live is spared. */
+    public static void discard(Log log, List<DataFile> written) {
+        Set<DataFile> live =
+                written.isEmpty() ? Set.of() : Set.copyOf(log.cached().files());
+        try {
+            log.storage()
+                    .deleteAll(written.stream()
+                            .filter(file -> !live.contains(file))
+                            .map(DataFile::path)
+                            .toList());
+        } catch (IOException failure) {
+            throw log.storage().failure("delete files that were not committed", failure);
         }
     }
 

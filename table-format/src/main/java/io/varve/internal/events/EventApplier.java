@@ -1,6 +1,7 @@
 package io.varve.internal.events;
 
 import io.varve.error.ConflictException;
+import io.varve.internal.delta.NewFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Notice;
@@ -82,7 +83,7 @@ final class EventApplier {
         Snapshot snapshot = log.latest();
         readAgain(snapshot);
         if (badMessages > 0 && event.kind().isSnapshot()) {
-            Sweep.delete(log, files);
+            NewFiles.discard(log, files);
             throw new Boundary.Unplaceable("%s of the messages since its start cannot be read".formatted(badMessages));
         }
         SourceEvent.Stamp stamp = event.stamp();
@@ -90,7 +91,7 @@ final class EventApplier {
         new Sweep(log, snapshot, Write.placed(files, 1, 0), time)
                 .commit((removals, rows) ->
                         Write.of(removals).consuming("", 0, this::eventsAfter).noting(notices.apply(rows)));
-        Sweep.delete(log, files);
+        NewFiles.discard(log, files);
     }
 
     /** Writes the changes up to the snapshot's offsets. */

@@ -24,7 +24,6 @@ import io.varve.internal.read.TableReader;
 import io.varve.internal.write.KeyConflicts;
 import io.varve.internal.write.Write;
 import io.varve.schema.Column;
-import java.io.IOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -33,10 +32,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -86,7 +83,7 @@ final class Sweep {
     Sweep(Log log, Snapshot snapshot, List<DataFile> sent, Instant time) {
         this.log = log;
         this.snapshot = snapshot;
-        this.sent = byBucket(sent);
+        this.sent = BucketFiles.deltasByBucket(sent);
         this.time = time.truncatedTo(ChronoUnit.MILLIS);
         context = ReadContext.of(log.storage(), snapshot);
         layout = context.layout();
@@ -117,8 +114,8 @@ final class Sweep {
         long checked = snapshot.version();
         KeyConflicts conflicts = new KeyConflicts(log, files, checked);
         while (true) {
-            long rows = files.stream().mapToLong(DataFile::rows).sum();
-            Map<Bucket, List<DataFile>> removals = byBucket(files);
+            long rows = BucketFiles.rows(files);
+            Map<Bucket, List<DataFile>> removals = BucketFiles.deltasByBucket(files);
             Write planned = write.apply(files, rows);
             try {
                 if (planned != null) {
@@ -127,7 +124,8 @@ final class Sweep {
                 }
                 return rows;
             } catch (Overtaken overtaken) {
-                Map<Bucket, List<DataFile>> later = byBucket(Write.deltasWritten(log, checked, overtaken.version));
+                Map<Bucket, List<DataFile>> later =
+                        BucketFiles.deltasByBucket(Write.deltasWritten(log, checked, overtaken.version));
                 files = files.stream()
                         .flatMap(file -> overtaken.files.contains(file)
                                 ? without(file, later.getOrDefault(file.bucket(), List.of())).stream()
@@ -201,7 +199,7 @@ final class Sweep {
             }
         }
         List<DataFile> left = writer.finish();
-        delete(log, List.of(removals));
+        NewFiles.discard(log, List.of(removals));
         return left;
     }
 
@@ -250,18 +248,5 @@ final class Sweep {
 
     private static Runs runs(ReadContext context, List<DataFile> deltas) {
         return new Runs(context, BucketFiles.of(deltas, 0), KeyRange.ALL);
-    }
-
-    private static Map<Bucket, List<DataFile>> byBucket(List<DataFile> files) {
-        return files.stream().collect(Collectors.groupingBy(DataFile::bucket, TreeMap::new, Collectors.toList()));
-    }
-
-    /** Deletes files that no commit names. */
-    static void delete(Log log, List<DataFile> files) {
-        try {
-            log.storage().deleteAll(files.stream().map(DataFile::path).toList());
-        } catch (IOException failure) {
-            throw log.storage().failure("delete files that were not committed", failure);
-        }
     }
 }

@@ -21,11 +21,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores consumers so that of two racing changes only one lands, in a store that can only put a file if it is absent.
+ * Stores consumers so that of two racing changes only one lands. The store's only atomic operation is a put-if-absent.
  *
- * <p>Each change is a numbered step. It is put as a file of its own, and the highest step counts. The consumer's main file
- * then gets a copy, which is all that release 0.1.0 reads, and the lower steps are deleted. A stalled writer may put a
- * step that has been deleted, or an old copy, and neither outranks the highest step.
+ * <p>So each change is a numbered <em>step</em>, which is put as a file of its own, and the highest step counts. The
+ * consumer's main file then gets a copy, which is all that release 0.1.0 reads, and the lower steps are deleted. A
+ * stalled writer may put a step that has been deleted, or an old copy of the main file. Neither does harm, since a
+ * higher step exists.
  */
 final class ConsumerFiles {
     static final NamedFiles NAMES = new NamedFiles("consumer", Consumers.FOLDER, ".json");

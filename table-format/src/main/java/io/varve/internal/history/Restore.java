@@ -6,7 +6,6 @@ import io.varve.internal.change.Bucket;
 import io.varve.internal.change.LostValueException;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;
-import io.varve.internal.log.Horizon;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.log.TopicPosition;
@@ -32,8 +31,8 @@ public final class Restore {
     private final Snapshot target;
     private final Offsets offsets;
 
-    // What the earlier tries of the commit have found out. Finding it out again would lose every race with a running
-    // job.
+    // These keep what earlier tries of the commit have found out. Finding it out again each time would be so slow that
+    // the commit lost every race with a running job.
     private final ConversionCheck conversions;
     private final Set<DataFile> present = new HashSet<>();
     private final Map<String, TopicPosition> rewound = new TreeMap<>();
@@ -56,8 +55,7 @@ public final class Restore {
     private Edit edit(Snapshot base) {
         requireKept(base);
         requireConvertible(base);
-        Edit.Builder edit = Edit.of(Edit.Kind.RESTORE)
-                .horizon(new Horizon(base.floor(), base.horizon().fence(), base.version() + 1));
+        Edit.Builder edit = Edit.of(Edit.Kind.RESTORE).replacingRowsOf(base);
         replace(restoredFiles(base), restoredFiles(target), edit);
         for (Snapshot either : List.of(base, target)) {
             for (Bucket bucket : either.buckets().keySet()) {
@@ -94,8 +92,9 @@ public final class Restore {
     }
 
     /**
-     * Completes the target's positions. A partition that was first read later goes back to where that began, as far as
-     * the log tells, so that it is an error if Kafka has dropped that part since.
+     * Adds the partitions that the table first read after the target version. Each goes back to the offset at which
+     * reading it began, as far as the log still tells. A job then fails if Kafka has dropped that part, and does not
+     * skip it in silence.
      */
     private void rewind(Snapshot base) {
         if (covers(rewound, base) || rewoundThrough + 1 < log.oldestVersion()) {

@@ -176,8 +176,7 @@ final class BucketView {
      */
     private int firstToAbsorb(PullSplit changes) {
         boolean full = patches.size() >= MAX_PATCHES;
-        long rows =
-                changes.written().deltas().stream().mapToLong(DataFile::rows).sum();
+        long rows = BucketFiles.rows(changes.written().deltas());
         int first = patches.size();
         for (; first > 0; first--) {
             DeletedRows patch = patches.get(first - 1);

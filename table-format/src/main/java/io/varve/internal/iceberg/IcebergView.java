@@ -57,7 +57,10 @@ public final class IcebergView {
      */
     public record Publication(String location, String metadataLocation, int schemaId, Json content, String digest) {}
 
-    /** By location. A second publisher would do no harm, but would write the same patches, so threads take turns. */
+    /**
+     * One lock for each table's location. Two publishers at once would do no harm, but would write the same patches
+     * twice.
+     */
     private static final Map<String, ReentrantLock> TURNS = new ConcurrentHashMap<>();
 
     private IcebergView() {}

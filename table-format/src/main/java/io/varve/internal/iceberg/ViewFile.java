@@ -1,9 +1,9 @@
 package io.varve.internal.iceberg;
 
 import io.varve.internal.encoding.Json;
+import io.varve.internal.encoding.Words;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.FileCodec;
-import java.util.Locale;
 import java.util.Objects;
 
 /**
@@ -29,7 +29,7 @@ record ViewFile(Role role, DataFile file, long sequence, String subject) {
 
     Json toJson() {
         return FileCodec.toJson(file)
-                .put("role", role.name().toLowerCase(Locale.ROOT))
+                .put("role", Words.of(role))
                 .put("sequence", sequence)
                 .put("subject", subject.equals(file.path()) ? null : subject);
     }
@@ -37,7 +37,7 @@ record ViewFile(Role role, DataFile file, long sequence, String subject) {
     static ViewFile fromJson(Json json) {
         DataFile file = FileCodec.fromJson(json);
         return new ViewFile(
-                Role.valueOf(json.text("role").toUpperCase(Locale.ROOT)),
+                Words.read(Role.class, json.text("role")),
                 file,
                 json.number("sequence"),
                 Objects.requireNonNullElse(json.optionalText("subject"), file.path()));

@@ -7,9 +7,9 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a job remembers of its last publication of one table, so that the next need not read it back. While the memory is
- * warm, a publisher shows the version that its log has seen last, and does not look at the tags. So the owner takes a new
- * memory when the tags change. One thread at a time may use it.
+ * What a job remembers of its last publication of one table, so that the next one need not read it back. While the
+ * memory {@linkplain #isWarm is warm}, a publisher reads neither the log nor the tags again. So its owner must start a
+ * new memory when the tags change. One thread at a time may use it.
  */
 public final class ViewMemory {
     /** This often everything is read again, which finds a damaged or deleted manifest. */

@@ -29,12 +29,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One run of the follower, which keeps no state but the view itself.
+ * One run that brings a table's Iceberg view up to date. It keeps no state but the view itself.
  *
- * <p>Publications are numbered from 1. A publisher finds the newest, then reads the log, and claims the next number
- * put-if-absent, so a later one never shows an earlier version. It then points the hint at the newest, and looks again
- * until it finds nothing to do. That undoes a hint that a slow publisher wrote late, and finishes whatever a crashed one
- * began.
+ * <p>Publications are numbered from 1. A publisher finds the newest, then reads the log, and then writes the next one
+ * with a put-if-absent. So a later publication never shows an earlier version. The publisher then points the version
+ * hint at the newest, and looks again until it finds nothing to do. That corrects a hint that a slow publisher wrote
+ * late, and finishes whatever a crashed one began.
  */
 final class ViewPublisher {
     private static final Logger LOG = LoggerFactory.getLogger(ViewPublisher.class);
@@ -292,7 +292,10 @@ final class ViewPublisher {
                 attempt.number(), log.cached().tableId(), attempt.location(), now, history, specIds, notes);
     }
 
-    /** A table that has been dropped meanwhile must be left with no files. */
+    /**
+     * Writes the metadata file, unless another publisher has taken its number. If the table has been dropped meanwhile,
+     * it deletes all that the attempt wrote, so that the folder is left empty.
+     */
     private void claim(Attempt attempt, ViewMetadata next) throws IOException {
         if (!folder.claim(next.number(), next.toBytes(log.cached()))) {
             attempt.abandon();

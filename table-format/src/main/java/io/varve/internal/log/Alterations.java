@@ -127,7 +127,7 @@ public final class Alterations {
         if (!next.provenance().joined().isEmpty()
                 || next.provenance().defaults().keySet().stream()
                         .anyMatch(id -> id <= base.schema().lastColumnId())) {
-            edit.horizon(new Horizon(base.floor(), base.horizon().fence(), base.version() + 1));
+            edit.replacingRowsOf(base);
         }
         return (sameSchema ? edit : edit.schema(next)).build();
     }

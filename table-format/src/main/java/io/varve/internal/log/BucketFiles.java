@@ -1,13 +1,17 @@
 package io.varve.internal.log;
 
+import io.varve.internal.change.Bucket;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * The live files of a bucket.
@@ -77,5 +81,16 @@ public record BucketFiles(List<DataFile> bases, List<DataFile> deltas, List<Data
 
     public static long bytes(Collection<DataFile> files) {
         return files.stream().mapToLong(DataFile::bytes).sum();
+    }
+
+    public static long rows(Collection<DataFile> files) {
+        return files.stream().mapToLong(DataFile::rows).sum();
+    }
+
+    /** The deltas among some files, by bucket. Those of one bucket keep their order. */
+    public static Map<Bucket, List<DataFile>> deltasByBucket(Collection<DataFile> files) {
+        return files.stream()
+                .filter(file -> file.kind() == DataFile.Kind.DELTA)
+                .collect(Collectors.groupingBy(DataFile::bucket, TreeMap::new, Collectors.toList()));
     }
 }

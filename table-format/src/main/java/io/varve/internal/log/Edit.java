@@ -132,6 +132,14 @@ public record Edit(
             return this;
         }
 
+        /**
+         * Says that the commit changes the rows of {@code base} other than by adding deltas. That voids the compactions, and the
+         * writes that read rows, which began before it.
+         */
+        public Builder replacingRowsOf(Snapshot base) {
+            return horizon(new Horizon(base.floor(), base.horizon().fence(), base.version() + 1));
+        }
+
         public Builder consumed(String job, long count, List<TopicProgress> progress) {
             jobId = job;
             messages = count;

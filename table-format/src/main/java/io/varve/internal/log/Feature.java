@@ -3,9 +3,9 @@ package io.varve.internal.log;
 import static java.util.Objects.requireNonNullElse;
 
 import io.varve.error.UnsupportedFeatureException;
+import io.varve.internal.encoding.Words;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 
 /** The features that this release knows. A table's {@link Layout} names only those that the table has used. */
@@ -62,7 +62,7 @@ enum Feature {
     }
 
     String label() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return Words.of(this);
     }
 
     private boolean isUsedBy(Edit edit) {

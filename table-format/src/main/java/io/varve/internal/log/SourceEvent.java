@@ -1,9 +1,9 @@
 package io.varve.internal.log;
 
 import io.varve.internal.encoding.Json;
+import io.varve.internal.encoding.Words;
 import java.io.Serializable;
 import java.util.Collections;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +72,7 @@ public record SourceEvent(
 
     Json toJson() {
         return new Json()
-                .put("kind", kind.name().toLowerCase(Locale.ROOT).replace('_', '-'))
+                .put("kind", Words.of(kind))
                 .put("qualifier", source.qualifier())
                 .put("name", source.name())
                 .put("origin", origin)
@@ -87,7 +87,7 @@ public record SourceEvent(
 
     static SourceEvent fromJson(Json json) {
         return new SourceEvent(
-                Kind.valueOf(json.text("kind").toUpperCase(Locale.ROOT).replace('-', '_')),
+                Words.read(Kind.class, json.text("kind")),
                 new SourceTable(json.text("qualifier"), json.text("name")),
                 json.text("origin"),
                 json.integer("partition"),

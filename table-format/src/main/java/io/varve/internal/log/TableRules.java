@@ -1,10 +1,10 @@
 package io.varve.internal.log;
 
 import io.varve.internal.encoding.Json;
+import io.varve.internal.encoding.Words;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -45,7 +45,7 @@ public record TableRules(
 
         @Override
         public String toString() {
-            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+            return Words.of(this);
         }
     }
 
@@ -101,7 +101,7 @@ public record TableRules(
 
     static TableRules fromJson(Json json) {
         return new TableRules(
-                Mode.valueOf(json.text("mode").toUpperCase(Locale.ROOT).replace('-', '_')),
+                Words.read(Mode.class, json.text("mode")),
                 json.list("columns", String.class),
                 json.list("excluded", String.class),
                 json.list("hashed", String.class),

@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
  * of decompressed pages and of the deltas' key filters, which outlives commits. Thread-safe.
  */
 public final class Lookups implements Closeable {
-    /** The heap that allows for one more reader. An open reader holds a slice of a base for each bucket that it has used. */
+    /**
+     * One reader may be open for each this much heap. An open reader holds a slice of a base for each bucket that it
+     * has used.
+     */
     private static final long HEAP_PER_READER = 64 << 20;
 
     private static final int MAX_READERS = 32;

@@ -12,9 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
-import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 
 /** Plans a pull. */
 public final class Pulls {
@@ -56,22 +54,20 @@ public final class Pulls {
         }
         Snapshot visible = earlier.visible();
         List<PullSplit> splits = new ArrayList<>();
-        deltasBetween(log, from, later).stream()
-                .collect(Collectors.groupingBy(DataFile::bucket, TreeMap::new, Collectors.toList()))
-                .forEach((bucket, files) -> {
-                    boolean consults = withBefore
-                            || later.schema().orderBy().isPresent()
-                            || files.stream().anyMatch(file -> file.partialRows() > 0);
-                    splits.add(new PullSplit(
-                            bucket,
-                            consults ? visible.files(bucket) : BucketFiles.EMPTY,
-                            BucketFiles.of(files, 0),
-                            null,
-                            withBefore,
-                            from,
-                            to,
-                            earlier.schema().id()));
-                });
+        BucketFiles.deltasByBucket(deltasBetween(log, from, later)).forEach((bucket, files) -> {
+            boolean consults = withBefore
+                    || later.schema().orderBy().isPresent()
+                    || files.stream().anyMatch(file -> file.partialRows() > 0);
+            splits.add(new PullSplit(
+                    bucket,
+                    consults ? visible.files(bucket) : BucketFiles.EMPTY,
+                    BucketFiles.of(files, 0),
+                    null,
+                    withBefore,
+                    from,
+                    to,
+                    earlier.schema().id()));
+        });
         return splits;
     }
 

@@ -4,7 +4,6 @@ import io.varve.internal.change.Bucket;
 import io.varve.internal.compaction.CompactionFailure;
 import io.varve.internal.compaction.Planner;
 import io.varve.internal.log.BucketFiles;
-import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Snapshot;
 import java.time.Instant;
 import java.util.Comparator;
@@ -29,11 +28,11 @@ public record Health(
         @Nullable CompactionFailure failure) {
     public record BucketHealth(Bucket bucket, BucketFiles files) {
         public long baseRows() {
-            return files.bases().stream().mapToLong(DataFile::rows).sum();
+            return BucketFiles.rows(files.bases());
         }
 
         public long deltaRows() {
-            return files.deltas().stream().mapToLong(DataFile::rows).sum();
+            return BucketFiles.rows(files.deltas());
         }
 
         public long bytes() {
@@ -66,7 +65,7 @@ public record Health(
     }
 
     public long rejects() {
-        return snapshot.rejects().stream().mapToLong(DataFile::rows).sum();
+        return BucketFiles.rows(snapshot.rejects());
     }
 
     public int mostRuns() {

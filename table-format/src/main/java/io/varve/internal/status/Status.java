@@ -1,6 +1,6 @@
 package io.varve.internal.status;
 
-import io.varve.internal.log.DataFile;
+import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Notice;
 import io.varve.internal.log.Snapshot;
@@ -87,11 +87,7 @@ public record Status(
     }
 
     public long rejects() {
-        return standing == null
-                ? 0
-                : standing.snapshot().rejects().stream()
-                        .mapToLong(DataFile::rows)
-                        .sum();
+        return standing == null ? 0 : BucketFiles.rows(standing.snapshot().rejects());
     }
 
     public List<Notice> notices() {

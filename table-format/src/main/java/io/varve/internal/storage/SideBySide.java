@@ -13,6 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
@@ -47,6 +48,15 @@ public final class SideBySide {
             action.on(item);
             return true;
         });
+    }
+
+    /** As {@link #map}, but returns the items that pass a test. */
+    public static <T> List<T> filter(List<T> items, int width, Predicate<T> test) {
+        List<Boolean> passed = map(items, width, test::test);
+        return IntStream.range(0, items.size())
+                .filter(passed::get)
+                .mapToObj(items::get)
+                .toList();
     }
 
     /**

@@ -99,7 +99,7 @@ final class SharedTopicLedger extends Ledger {
 
     private void tryAccount(SourceTable source) {
         try {
-            account(source);
+            accountOf(source);
         } catch (InvalidInputException | DamagedFileException | UnsupportedFeatureException fault) {
             // Placing the table meets the fault again, and stops the table.
         }
@@ -111,7 +111,7 @@ final class SharedTopicLedger extends Ledger {
      * later commit notices if the table has been replaced.
      */
     private void place(SourceTable source, int partition, @Nullable Trail trail) {
-        Account account = account(source);
+        Account account = accountOf(source);
         if (trail == null) {
             return;
         }
@@ -136,7 +136,8 @@ final class SharedTopicLedger extends Ledger {
         return requireNonNull(lagging.get(partition));
     }
 
-    private Account account(SourceTable source) {
+    @Override
+    Account accountOf(SourceTable source) {
         Account account = accounts.get(source);
         if (account == null) {
             account = load(source);
@@ -213,7 +214,7 @@ final class SharedTopicLedger extends Ledger {
         if (source != null) {
             see(source, partition, new Trail(offset, Trail.NONE, offset, offset + 1));
             if (schemaId >= 0) {
-                move(account(source)).advance(partition, offset);
+                move(accountOf(source)).advance(partition, offset);
             }
         }
         return paused;
@@ -251,10 +252,10 @@ final class SharedTopicLedger extends Ledger {
         if (!paused && skips(source, partition, offset)) {
             return;
         }
-        if (source != null && hasTable && !paused && account(source).log() != null) {
+        if (source != null && hasTable && !paused && accountOf(source).log() != null) {
             if (!holds(source, partition, offset)) {
                 noteIfFoundLate(source, partition, offset);
-                take(move(account(source)), partition, offset, reject);
+                take(move(accountOf(source)), partition, offset, reject);
             }
             see(source, partition, new Trail(offset, offset + 1, offset + 1, offset + 1));
             return;
@@ -282,11 +283,6 @@ final class SharedTopicLedger extends Ledger {
     }
 
     @Override
-    Account accountOf(SourceTable source) {
-        return account(source);
-    }
-
-    @Override
     boolean followsOwnMessage(Account account, SourceEvent message) {
         return account.next(message.partition()) != Trail.NONE;
     }
@@ -296,7 +292,7 @@ final class SharedTopicLedger extends Ledger {
      * that message was first read, so it may also lack earlier ones, which Kafka no longer has.
      */
     private void noteIfFoundLate(SourceTable source, int partition, long offset) {
-        Account account = account(source);
+        Account account = accountOf(source);
         if (offset < mark().next(partition)
                 && !wants(source, partition, offset)
                 && !account.stored().offsets().isEmpty()

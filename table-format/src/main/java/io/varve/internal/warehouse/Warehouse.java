@@ -125,12 +125,7 @@ public record Warehouse(Storage storage) {
                 .filter(Storage.Entry::folder)
                 .map(Storage.Entry::name)
                 .toList();
-        return SideBySide.map(
-                        folders,
-                        storage.parallelism(),
-                        name -> Optional.of(name).filter(same -> Log.exists(storage.child(name))))
-                .stream()
-                .flatMap(Optional::stream)
+        return SideBySide.filter(folders, storage.parallelism(), name -> Log.exists(storage.child(name))).stream()
                 .sorted(Comparator.comparing(Warehouse::isMark).thenComparing(Comparator.naturalOrder()))
                 .toList();
     }

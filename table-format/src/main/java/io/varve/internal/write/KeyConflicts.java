@@ -9,19 +9,16 @@ import io.varve.internal.change.KeyRange;
 import io.varve.internal.delta.ReadContext;
 import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
-import io.varve.internal.log.Edit;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.memory.Heap;
 import io.varve.internal.merge.Merge;
 import io.varve.internal.merge.Runs;
 import io.varve.internal.storage.PageCache;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
 /**
  * Finds the writes since a version that touched the keys which some uncommitted deltas hold. It runs in each try of a
@@ -40,19 +37,13 @@ public final class KeyConflicts {
     public KeyConflicts(Log log, List<DataFile> files, long readVersion) {
         this.log = log;
         this.readVersion = readVersion;
-        ours = byBucket(Write.placed(files, 1, 0));
+        ours = BucketFiles.deltasByBucket(Write.placed(files, 1, 0));
         checkedThrough = readVersion;
     }
 
     /** Goes on with other deltas, which hold none of the keys that were visited so far. */
     public void replaceOurs(List<DataFile> files) {
-        ours = byBucket(Write.placed(files, 1, 0));
-    }
-
-    static Map<Bucket, List<DataFile>> byBucket(List<DataFile> files) {
-        return files.stream()
-                .filter(file -> file.kind() == DataFile.Kind.DELTA)
-                .collect(Collectors.groupingBy(DataFile::bucket));
+        ours = BucketFiles.deltasByBucket(Write.placed(files, 1, 0));
     }
 
     /** @param readBasesOnly whether the writer's reading left out the deltas that were not yet compacted */
@@ -76,19 +67,13 @@ public final class KeyConflicts {
 
     /** Visits each change to one of our keys that was written since the last call. Its stamp is its version. */
     public void visitUpTo(Snapshot base, BiConsumer<Bucket, Change> visitor) {
-        List<DataFile> written = new ArrayList<>();
-        log.read(
-                checkedThrough + 1,
-                base.version(),
-                commit -> written.addAll(
-                        commit.edit().kind() == Edit.Kind.WRITE ? commit.edit().added() : List.of()));
-        visitShared(base, written, visitor);
+        visitShared(base, Write.deltasWritten(log, checkedThrough, base.version()), visitor);
         checkedThrough = base.version();
     }
 
     private void visitShared(Snapshot base, List<DataFile> written, BiConsumer<Bucket, Change> visitor) {
         ReadContext context = ReadContext.of(log.storage(), base);
-        byBucket(written).forEach((bucket, theirs) -> {
+        BucketFiles.deltasByBucket(written).forEach((bucket, theirs) -> {
             List<DataFile> own = ours.getOrDefault(bucket, List.of());
             List<DataFile> near = theirs.stream()
                     .filter(file -> own.stream().anyMatch(file::overlaps))

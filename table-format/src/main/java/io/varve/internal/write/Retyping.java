@@ -9,9 +9,9 @@ import io.varve.internal.change.PartitionField;
 import io.varve.internal.compaction.Audit;
 import io.varve.internal.compaction.Compactor;
 import io.varve.internal.log.Alterations;
+import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;
-import io.varve.internal.log.Horizon;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.merge.ConversionCheck;
@@ -100,7 +100,7 @@ public final class Retyping {
                     change -> writer.write(draft.schema().id(), change.array(), 0, change.size()));
         }
         List<DataFile> written =
-                Compactor.foldApart(log, draft, KeyConflicts.byBucket(Write.placed(writer.flush(), 1, 0)));
+                Compactor.foldApart(log, draft, BucketFiles.deltasByBucket(Write.placed(writer.flush(), 1, 0)));
         try {
             if (rowsIn(written) != rowsIn(old)) {
                 throw new InvalidInputException(
@@ -132,7 +132,7 @@ public final class Retyping {
         Edit.Builder edit = Edit.of(Edit.Kind.OVERWRITE)
                 .schema(draft.schema())
                 .options(draft.options())
-                .horizon(new Horizon(base.floor(), base.horizon().fence(), version))
+                .replacingRowsOf(base)
                 .add(written);
         base.buckets().values().forEach(files -> edit.remove(files.all()));
         written.forEach(file -> edit.fold(file.bucket(), version));

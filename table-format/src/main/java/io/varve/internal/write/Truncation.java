@@ -3,7 +3,6 @@ package io.varve.internal.write;
 import io.varve.internal.log.CommitOutcome;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;
-import io.varve.internal.log.Horizon;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Snapshot;
 import io.varve.internal.merge.ConversionCheck;
@@ -55,9 +54,7 @@ public final class Truncation {
     }
 
     private Edit.Builder edit(Snapshot base) {
-        Edit.Builder edit = Edit.of(Edit.Kind.OVERWRITE)
-                .horizon(new Horizon(base.floor(), base.horizon().fence(), base.version() + 1))
-                .add(replacement);
+        Edit.Builder edit = Edit.of(Edit.Kind.OVERWRITE).replacingRowsOf(base).add(replacement);
         Set<DataFile> live = new HashSet<>(base.files());
         Set<DataFile> kept = new HashSet<>(laterDeltas);
         edit.add(laterDeltas.stream().filter(file -> !live.contains(file)).toList());

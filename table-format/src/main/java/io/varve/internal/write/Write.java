@@ -5,9 +5,9 @@ import io.varve.error.UnknownOutcomeException;
 import io.varve.error.VarveException;
 import io.varve.internal.compaction.Audit;
 import io.varve.internal.compaction.Compactor;
+import io.varve.internal.log.BucketFiles;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.log.Edit;
-import io.varve.internal.log.Horizon;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.Notice;
 import io.varve.internal.log.Snapshot;
@@ -148,7 +148,7 @@ public final class Write {
     /** The bases that the deltas alone come to. Readers who ignore deltas would otherwise see an empty table for a while. */
     private List<DataFile> folded(Log log) {
         return Compactor.foldApart(
-                log, KeyConflicts.byBucket(placed(files, log.cached().version() + 1, 0)));
+                log, BucketFiles.deltasByBucket(placed(files, log.cached().version() + 1, 0)));
     }
 
     private static void requireContinues(Log log, Snapshot base, TopicProgress progress) {
@@ -183,7 +183,7 @@ public final class Write {
         }
         if (kind == Edit.Kind.OVERWRITE) {
             base.buckets().values().forEach(old -> edit.remove(old.all()));
-            edit.horizon(new Horizon(base.horizon().floor(), base.horizon().fence(), version));
+            edit.replacingRowsOf(base);
         } else {
             Audit.schedule(base, added, edit);
         }

@@ -1,6 +1,6 @@
 package io.varve.connectors.internal.decode;
 
-import io.varve.connectors.internal.decode.ChangeEncoder.Absent;
+import io.varve.connectors.internal.decode.ImageEncoder.Absent;
 import io.varve.connectors.internal.decode.format.Event;
 import io.varve.connectors.internal.decode.format.Op;
 import io.varve.connectors.internal.decode.format.PlainEvent;
@@ -28,7 +28,7 @@ final class ChangeWriter {
     private final Event event;
     private final Context context;
 
-    private final ChangeEncoder encoder;
+    private final ImageEncoder encoder;
     private final List<Column> columns;
     private final int keyCount;
 
@@ -51,7 +51,7 @@ final class ChangeWriter {
         metadata = new Metadata(schema, event, context);
         Rules keyRules = KeyCheck.rulesOfKeys(schema, context.format, rules);
         keys = new KeyCheck(layout, event, context.input, keyRules);
-        encoder = new ChangeEncoder(layout, keys, context, rules);
+        encoder = new ImageEncoder(layout, keys, context, rules);
         columns = encoder.columns();
         updates = new PartialUpdates(columns, keyCount, event, context);
         after = new Image(type -> bind(event.after(), type, rules));
@@ -157,7 +157,7 @@ final class ChangeWriter {
         boolean alike = true;
         boolean sameRow = true;
         // Canal and Maxwell list in the earlier image just what changed. In any other, a missing value is not known.
-        boolean listsChanges = context.format == Format.CANAL_JSON || context.format == Format.MAXWELL_JSON;
+        boolean listsChanges = context.format.isBinlog();
         for (int i = 0; i < keyCount; i++) {
             if (!listsChanges
                     && !earlier.cell(i).hasValue()

@@ -68,7 +68,7 @@ final class Context {
         fullBeforeImages = settings.fullBeforeImages();
         maxMessageBytes = settings.maxMessageBytes();
         placeholder = format.namesTables() ? null : new Placeholder(settings.unavailableValue());
-        boolean fromBinlog = format == Format.CANAL_JSON || format == Format.MAXWELL_JSON;
+        boolean fromBinlog = format.isBinlog();
         rules = new Rules(
                 decimalStrings(settings),
                 settings.values().containsKey("binary") ? binaryDecoder(settings) : null,
@@ -85,7 +85,7 @@ final class Context {
     }
 
     private static DecimalStrings decimalStrings(DecoderSettings settings) {
-        boolean debezium = settings.format() == Format.DEBEZIUM_JSON || settings.format() == Format.DEBEZIUM_AVRO;
+        boolean debezium = settings.format().isDebezium();
         return switch (settings.decimals()) {
             case BASE64 -> DecimalStrings.BASE64;
             case TEXT -> DecimalStrings.TEXT;

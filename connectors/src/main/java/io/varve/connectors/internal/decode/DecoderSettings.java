@@ -7,6 +7,7 @@ import io.varve.connectors.internal.decode.avro.Registry;
 import io.varve.connectors.internal.decode.avro.RegistryAccess;
 import io.varve.connectors.internal.decode.value.Nanos;
 import io.varve.error.InvalidInputException;
+import io.varve.internal.encoding.Words;
 import io.varve.internal.log.SourceTable;
 import io.varve.internal.storage.Storage;
 import java.io.Serializable;

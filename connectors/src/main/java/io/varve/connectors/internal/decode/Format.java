@@ -1,5 +1,7 @@
 package io.varve.connectors.internal.decode;
 
+import io.varve.internal.encoding.Words;
+
 /** What the messages of a topic look like. */
 public enum Format {
     DEBEZIUM_JSON,
@@ -23,6 +25,11 @@ public enum Format {
     /** Whether a message is Debezium's envelope. */
     public boolean isDebezium() {
         return this == DEBEZIUM_JSON || this == DEBEZIUM_AVRO;
+    }
+
+    /** Whether a message is one event of MySQL's binlog, whose earlier image lists only the columns that changed. */
+    boolean isBinlog() {
+        return this == CANAL_JSON || this == MAXWELL_JSON;
     }
 
     /** Whether a message is just a row, with no envelope. */

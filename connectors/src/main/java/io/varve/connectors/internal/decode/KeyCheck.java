@@ -244,8 +244,7 @@ final class KeyCheck {
     }
 
     private boolean answersTo(Column column, String name) {
-        return name.equalsIgnoreCase(column.feedName())
-                || name.equalsIgnoreCase(column.name())
+        return Binding.isNamed(column, name)
                 || renames.entrySet().stream()
                         .anyMatch(rename -> rename.getValue() == column.id() && name.equalsIgnoreCase(rename.getKey()));
     }

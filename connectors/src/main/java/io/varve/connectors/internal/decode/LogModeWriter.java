@@ -1,6 +1,6 @@
 package io.varve.connectors.internal.decode;
 
-import io.varve.connectors.internal.decode.ChangeEncoder.Absent;
+import io.varve.connectors.internal.decode.ImageEncoder.Absent;
 import io.varve.connectors.internal.decode.format.Event;
 import io.varve.connectors.internal.decode.format.MessageKey;
 import io.varve.connectors.internal.decode.format.Op;
@@ -20,7 +20,7 @@ final class LogModeWriter {
     private final Images images;
     private final ModeColumns mode;
     private final PartialUpdates updates;
-    private final ChangeEncoder encoder;
+    private final ImageEncoder encoder;
     private final @Nullable Cell connector;
 
     LogModeWriter(
@@ -29,7 +29,7 @@ final class LogModeWriter {
             Images images,
             ModeColumns mode,
             PartialUpdates updates,
-            ChangeEncoder encoder) {
+            ImageEncoder encoder) {
         this.event = event;
         this.context = context;
         this.images = images;

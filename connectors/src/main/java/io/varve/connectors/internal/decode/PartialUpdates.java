@@ -52,7 +52,7 @@ final class PartialUpdates {
 
     /** Completes an update's row from the {@code earlier} one, and returns whether the columns still absent keep their values. */
     boolean prepare(Binding row, @Nullable Binding earlier) {
-        if (format != Format.CANAL_JSON && format != Format.MAXWELL_JSON) {
+        if (!format.isBinlog()) {
             return keepsAbsent();
         }
         boolean lackedKey = completeKey(row, earlier);

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import io.varve.connectors.internal.decode.value.Binding;
 import io.varve.internal.change.Conversions;
 import io.varve.internal.log.TableRules;
 import io.varve.schema.Column;
@@ -36,7 +37,7 @@ final class PossibleRenames {
                 .toList();
         int place = -1;
         for (Column column : sent.isEmpty() ? List.<Column>of() : own) {
-            if (sent.stream().anyMatch(field -> answersTo(column, field))) {
+            if (sent.stream().anyMatch(field -> Binding.isNamed(column, field))) {
                 place = column.id();
             } else if (!schema.keyIds().contains(column.id()) && !notices.hasSuccessor(column.name())) {
                 vanished.add(column);
@@ -47,15 +48,11 @@ final class PossibleRenames {
         for (String field : vanished.isEmpty() ? List.<String>of() : sent) {
             newPlaces.put(field, place);
             place = own.stream()
-                    .filter(column -> answersTo(column, field))
+                    .filter(column -> Binding.isNamed(column, field))
                     .findFirst()
                     .map(Column::id)
                     .orElse(place);
         }
-    }
-
-    private static boolean answersTo(Column column, String field) {
-        return field.equalsIgnoreCase(column.feedName()) || field.equalsIgnoreCase(column.name());
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import io.varve.connectors.internal.decode.value.Binding;
 import io.varve.connectors.internal.decode.value.Hasher;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.change.Conversions;
@@ -115,10 +116,7 @@ public final class SettingsCheck {
 
     private static boolean areNamed(List<Column> columns, List<String> names) {
         return columns.size() == names.size()
-                && columns.stream()
-                        .allMatch(column -> names.stream()
-                                .anyMatch(name -> name.equalsIgnoreCase(column.name())
-                                        || name.equalsIgnoreCase(column.feedName())));
+                && columns.stream().allMatch(column -> names.stream().anyMatch(name -> Binding.isNamed(column, name)));
     }
 
     private void mode() {

@@ -24,8 +24,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives a reader only the messages of transactions that are known to be whole, from one cut to the next. They come from
- * the scout, or else from Kafka once more, as for a transaction that is larger than memory or a table that lags.
+ * Takes the place of the {@link Fetcher} in a job with {@code --transactions}. It gives the reader the messages from
+ * one cut to the next, and so only those of whole transactions. The {@link Scout} has usually kept them in memory. They
+ * are fetched from Kafka again if they did not fit, or if a table lags behind the scout's start.
  */
 final class CutIntake implements Intake {
     private static final Logger LOG = LoggerFactory.getLogger(CutIntake.class);
@@ -118,7 +119,7 @@ final class CutIntake implements Intake {
 
     @Override
     public List<MessageBatch> poll(Duration wait) {
-        // The scout may need the turn at large messages before it can give the next step.
+        // The scout may need the memory that this reader holds for a large message before it can give the next step.
         release();
         if (!isMidway() && !takeStep(wait)) {
             return List.of();

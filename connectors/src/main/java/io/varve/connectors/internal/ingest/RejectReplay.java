@@ -11,6 +11,7 @@ import io.varve.connectors.internal.decode.Message;
 import io.varve.connectors.internal.kafka.WithheldMessages;
 import io.varve.error.ConflictException;
 import io.varve.internal.change.KeyCodec;
+import io.varve.internal.delta.NewFiles;
 import io.varve.internal.delta.Reject;
 import io.varve.internal.delta.Rejects;
 import io.varve.internal.encoding.ByteSink;
@@ -24,7 +25,6 @@ import io.varve.internal.write.KeyConflicts;
 import io.varve.internal.write.TableWriter;
 import io.varve.internal.write.Write;
 import io.varve.internal.write.WriteBuffer;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -230,7 +230,7 @@ public final class RejectReplay {
         Snapshot checked = log.latest();
         List<DataFile> deltas = writeChanges(entries);
         if (mode == Mode.KEEP_NEWER_ROWS && holdOvertaken(entries, deltas, files.get(0), checked)) {
-            delete(deltas);
+            NewFiles.discard(log, deltas);
             deltas = writeChanges(entries);
         }
         List<DataFile> replaced = entries.stream()
@@ -270,16 +270,6 @@ public final class RejectReplay {
             }
         }
         return entries.stream().anyMatch(entry -> entry.outcome == Outcome.HELD);
-    }
-
-    private void delete(List<DataFile> deltas) {
-        try {
-            for (DataFile delta : deltas) {
-                log.storage().delete(delta.path());
-            }
-        } catch (IOException failure) {
-            throw log.storage().failure("delete the changes of held rejects", failure);
-        }
     }
 
     private List<DataFile> writeChanges(List<Entry> entries) {

@@ -32,7 +32,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Commits each layer's tables, turn by turn. Flink makes one in every subtask, and new layers reach only the first. */
+/**
+ * Commits the writes of each layer, in the order of their {@link TableWrite.Turn}. Flink makes one in every subtask,
+ * but new layers reach only the first.
+ */
 final class LayerCommitter implements Committer<Layer> {
     private static final Logger LOG = LoggerFactory.getLogger(LayerCommitter.class);
 

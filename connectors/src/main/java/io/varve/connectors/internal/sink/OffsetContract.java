@@ -11,8 +11,9 @@ import io.varve.internal.warehouse.TableWrite;
 import java.util.List;
 
 /**
- * For changes from Kafka, where the table's offsets are the judge. Readers start from them and read again whatever was
- * not committed, so a restored layer is dropped.
+ * The contract for changes from Kafka, where the offsets in the table's log decide what has been written. Readers start
+ * from those offsets, and read again whatever was not committed. So a layer that Flink restores from a checkpoint is
+ * dropped.
  */
 public final class OffsetContract implements Contract {
     private final JobCommits commits;

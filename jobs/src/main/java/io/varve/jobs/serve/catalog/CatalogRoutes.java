@@ -149,9 +149,4 @@ public final class CatalogRoutes implements Routes {
                 .put("config", Map.of());
         return Reply.json(table).withETag(view.digest());
     }
-
-    @Override
-    public void close() {
-        tables.close();
-    }
 }

@@ -5,23 +5,18 @@ import io.varve.error.VarveException;
 import io.varve.internal.iceberg.IcebergView;
 import io.varve.internal.log.Log;
 import io.varve.internal.log.ViewMode;
+import io.varve.internal.storage.SideBySide;
 import io.varve.internal.storage.Storage;
 import io.varve.jobs.serve.http.Refusal;
 import io.varve.jobs.serve.tables.ServedTables;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.ForkJoinPool;
 
 /** The tables that the catalog has: those whose Iceberg view is switched on and has been published. Thread-safe. */
-final class ViewedTables implements AutoCloseable {
-    /** A listing asks the store about each table, and mostly waits for it. */
-    private static final int LISTING_THREADS = 16;
+final class ViewedTables {
 
     private final ServedTables tables;
-    private final ExecutorService threads = new ForkJoinPool(LISTING_THREADS);
 
     /** By name, the ids of the tables whose views have been seen, so that a listing need not read them again. */
     private final Map<String, String> published = new ConcurrentHashMap<>();
@@ -48,11 +43,7 @@ final class ViewedTables implements AutoCloseable {
 
     /** Those of the folders that the catalog lists. */
     List<String> among(List<String> folders) {
-        List<CompletableFuture<List<String>>> answers = folders.stream()
-                .map(name -> CompletableFuture.supplyAsync(
-                        () -> isListed(name) ? List.of(name) : List.<String>of(), threads))
-                .toList();
-        return answers.stream().flatMap(answer -> answer.join().stream()).toList();
+        return SideBySide.filter(folders, tables.warehouse().storage().parallelism(), this::isListed);
     }
 
     /** A damaged table is listed, so that whoever loads it learns what is wrong. */
@@ -116,10 +107,5 @@ final class ViewedTables implements AutoCloseable {
                             .formatted(name));
         }
         return view;
-    }
-
-    @Override
-    public void close() {
-        threads.shutdown();
     }
 }

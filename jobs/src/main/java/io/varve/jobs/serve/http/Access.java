@@ -47,7 +47,8 @@ final class Access {
     private void requireOwnSite(Request request) {
         String authority = header(request, HttpHeader.HOST);
         String host = authority == null ? null : withoutPort(authority);
-        // A name can be pointed at any server, but an address cannot. Proxies and port mappings change the address.
+        // An attacker can point a name at this server, but not an IP address. So any address is accepted when the
+        // server listens beyond loopback, where proxies and port mappings may change it.
         if (host != null
                 && !hosts.contains(host)
                 && !Endpoint.isLoopback(host)

@@ -61,8 +61,9 @@ public final class ConsumerRoutes implements Routes {
     }
 
     /**
-     * Begins a pull if rows may have changed. The consumer passes other commits, such as compactions, by itself, so that it
-     * neither seems to lag nor holds back expiry. Its first range always starts at 0, which tells a client to empty its copy.
+     * Begins a pull if rows may have changed. If the new commits change no row, as compactions do not, the consumer is
+     * moved past them, so that it neither seems to lag nor holds back expiry. A consumer's first range always starts at
+     * 0, which tells a client to empty its copy.
      */
     private static ConsumerState begin(Log log, String name, long newest) {
         log.requireWritable();

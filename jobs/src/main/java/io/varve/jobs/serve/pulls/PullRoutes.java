@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@code varve changes} and {@code varve get} print. */
 public final class PullRoutes implements Routes {
-    /** The heap that allows for one more open reader of a pull. */
+    /** One large pull may have its files open for each this much heap. */
     private static final long HEAP_PER_PULL = 128 << 20;
 
     /** A pull of less than this from each bucket holds little, so it does not wait behind the large ones. */

@@ -15,7 +15,9 @@ import java.util.Map;
 
 /** Counts what the tables' commits have written since the server started, whichever job made them. Not thread-safe. */
 final class Traffic {
-    /** A counter may start at any time, so the first reading of a table need not go all the way back. */
+    /**
+     * The first reading of a table goes back at most this many commits. A Prometheus counter may start from any value.
+     */
     private static final int MOST_FIRST_COMMITS = 100;
 
     private final ServedTables tables;

@@ -36,8 +36,8 @@ public record AlterTable(String identity, List<Clause> clauses) {
      * From ADD COLUMN.
      *
      * @param declaration the type, in lower case
-     * @param constant what the rows that exist get, as text; null if they get null, or values that the statement does not give
-     * @param computed whether they get such values
+     * @param constant the value that the existing rows get, as text; null if they get null or computed values
+     * @param computed whether the existing rows get values that the statement does not give, as with AUTO_INCREMENT
      */
     public record Added(
             String name,

@@ -18,7 +18,10 @@ public final class DebeziumEvent extends Event {
     private final ControlMessages control;
     private final MongoDocuments mongo;
 
-    /** Whether the topic is MongoDB's, by its last change; before the first, by the table's key. A tombstone does not say. */
+    /**
+     * Whether the topic is from the MongoDB connector. A tombstone does not show that, so this goes by the last change,
+     * and before the first change by the table's key.
+     */
     private boolean documents;
 
     private boolean hasSeenChange;

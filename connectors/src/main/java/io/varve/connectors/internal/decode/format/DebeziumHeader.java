@@ -99,7 +99,11 @@ public final class DebeziumHeader {
         return name.textOr("");
     }
 
-    /** A topic's name has the table's schema, but the database before that only in SQL Server. */
+    /**
+     * The one table that a dotted name stands for, or null if there are none or several. Debezium names a topic after
+     * the server, the schema and the table. Only for SQL Server does it put in the database too, so a match without the
+     * database is tried next.
+     */
     private static @Nullable SourceTable onlyMatch(String dottedName, Collection<SourceTable> known) {
         String name = "." + dottedName;
         List<SourceTable> found = known.stream()

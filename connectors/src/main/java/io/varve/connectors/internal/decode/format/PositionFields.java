@@ -159,8 +159,9 @@ public final class PositionFields {
     }
 
     /**
-     * Transactions overlap, so {@code lsn} is not in commit order. {@code sequence} holds the LSN of the commit before,
-     * which is null in the first transaction that a connector streams, and then the change's own.
+     * Transactions overlap, so a change's {@code lsn} is not in commit order. But {@code sequence} holds two LSNs: that
+     * of the previous commit, and the change's own. The former is null in the first transaction that a connector
+     * streams.
      */
     private void readPostgres() {
         long lastCommit = -1;
@@ -176,7 +177,10 @@ public final class PositionFields {
         writeLogPosition(lastCommit, lsn);
     }
 
-    /** Only LogMiner gives {@code commit_scn}, and beside DDL it is still that of the transaction before. */
+    /**
+     * Only LogMiner gives {@code commit_scn}. In a DDL message it is still that of the previous transaction, so the
+     * higher of the two numbers is taken.
+     */
     private void readOracle() {
         long commit = number(cell("commit_scn"));
         long scn = number(cell("scn"));
@@ -256,7 +260,10 @@ public final class PositionFields {
         return true;
     }
 
-    /** Canal's {@code id} starts again with its server, and {@code es} is when a statement began, so neither will do. */
+    /**
+     * Uses TiCDC's commit timestamp or MySQL's GTID. Canal's own fields cannot order changes: {@code id} starts again
+     * when its server restarts, and {@code es} is the time at which a statement began.
+     */
     private void readCanal() {
         long commit = number(cell("commitTs"));
         long transactions = commit < 0 && cell("gtid").isText()

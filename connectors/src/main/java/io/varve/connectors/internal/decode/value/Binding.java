@@ -228,6 +228,11 @@ public final class Binding {
                 FeedType.column(field, site.table().typeOf(field, type)).withName(name));
     }
 
+    /** Whether a name is a column's own or that of its field in the feed, in any letter case. */
+    public static boolean isNamed(Column column, String name) {
+        return name.equalsIgnoreCase(column.feedName()) || name.equalsIgnoreCase(column.name());
+    }
+
     private static String loose(String name) {
         return name.toLowerCase(Locale.ROOT);
     }

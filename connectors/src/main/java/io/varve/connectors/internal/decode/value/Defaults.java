@@ -47,12 +47,13 @@ public final class Defaults {
     }
 
     /**
-     * The value that a new column's field has in the source's older rows, or null if its schema does not tell.
+     * The value that a new column has in the source's older rows, or null if the feed's schema does not tell.
      *
-     * <p>Only a NOT NULL field's default counts, since a nullable one may have been given it after it was added. Where the
-     * default is a function, Debezium states a stand-in: 1970 for {@code now()}, and from PostgreSQL also zero, empty
-     * text, an empty object or an empty UUID. From PostgreSQL it also cuts text at its first quote, so that {@code 'A-' || nextval('n')} is stated as {@code A-}.
-     * A value that may be one of these counts only if the message's own row holds it.
+     * <p>Only the default of a NOT NULL field counts, since a nullable one may have got its default after it was added.
+     * Where the default is a function, Debezium states a stand-in: 1970 for {@code now()}, and from PostgreSQL also
+     * zero, empty text, an empty object or an empty UUID. From PostgreSQL it also cuts text at its first quote, so that
+     * {@code 'A-' || nextval('n')} is stated as {@code A-}. A default that may be such a stand-in counts only if the
+     * message's own row holds it.
      *
      * @param sample the field in a row of the source, if the message has one
      * @param standsInForAnyType whether the connector may be one that has stand-ins for more than dates and times

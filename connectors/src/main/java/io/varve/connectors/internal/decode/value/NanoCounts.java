@@ -29,7 +29,10 @@ final class NanoCounts {
         return count % 100 != 0;
     }
 
-    /** Restores a midnight, or a time on the last day. No source with true nanoseconds is likely to hit upon those counts. */
+    /**
+     * The time that a count stands for. An overflowed count is recognised if it was a midnight, or a time on
+     * 9999-12-31. A source with true nanoseconds is very unlikely to send one of those counts by chance.
+     */
     static Instant timeOf(long count) {
         long onLastDay = count - LAST_DAY * PER_DAY;
         if (onLastDay >= 0 && onLastDay < PER_DAY && onLastDay % 100 == 0) {

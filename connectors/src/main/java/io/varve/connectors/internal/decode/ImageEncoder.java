@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the key and the values of a row image as the bytes of a change. Its caller decides which changes an event makes. */
-final class ChangeEncoder {
+final class ImageEncoder {
     private static final int UNORDERED = -1;
 
     /** What is written for a column that a row image lacks. */
@@ -44,7 +44,7 @@ final class ChangeEncoder {
     private final Context context;
     private final List<Integer> unchanged = new ArrayList<>();
 
-    ChangeEncoder(ChangeLayout layout, KeyCheck keys, Context context, Rules rules) {
+    ImageEncoder(ChangeLayout layout, KeyCheck keys, Context context, Rules rules) {
         this.keys = keys;
         this.context = context;
         Schema schema = layout.schema();
