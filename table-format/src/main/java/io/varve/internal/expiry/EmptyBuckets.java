@@ -17,10 +17,11 @@ import java.util.TreeSet;
 
 /**
  * Forgets the buckets that have no file in any kept version or tag, so that deleted partitions do not stay in every
- * snapshot. No sooner: release 0.1.0 restores and compares only the buckets that the later version lists.
+ * snapshot. A bucket must not be forgotten sooner, because a restore or a pull of release 0.1.0 looks only at the
+ * buckets that the later version lists.
  *
- * <p>A forgotten bucket looks as it did before its first compaction, so a compaction that was planned then would apply
- * again. The commit therefore raises {@code replacedAt} to the oldest version, which voids it.
+ * <p>A forgotten bucket looks as it did before its first compaction, so a compaction that was planned back then would
+ * apply again. The commit therefore raises {@code replacedAt} to the oldest version, which voids such a compaction.
  */
 final class EmptyBuckets {
     private EmptyBuckets() {}
@@ -33,7 +34,9 @@ final class EmptyBuckets {
         if (empty.isEmpty()) {
             return;
         }
-        // Only a major compaction, which moves the folded-through version, or a replacement can empty a bucket again.
+        // A bucket that is the same at both ends has had no files in between, since the major compaction that emptied
+        // it again would have moved its folded-through version. A restore or an overwrite need not, so the commits up
+        // to the last of those are checked.
         Snapshot first = log.at(oldest);
         empty.removeIf(bucket -> !latest.files(bucket).equals(first.buckets().get(bucket)));
         if (!empty.isEmpty()) {
@@ -69,7 +72,10 @@ final class EmptyBuckets {
         }
     }
 
-    /** Release 0.1.0 ignores the commit, and its {@code verify} requires that the first and the last state file agree. */
+    /**
+     * Writes the first and the last state file again without the forgotten buckets. Release 0.1.0 ignores the commit
+     * that forgets them, and its {@code verify} requires that those two files agree.
+     */
     private static void rewriteStates(Log log, long oldest, long newest, Edit forgetting) throws IOException {
         long last = Math.max(oldest, newest - newest % LogFiles.STATE_INTERVAL);
         for (long version : new TreeSet<>(List.of(oldest, last))) {

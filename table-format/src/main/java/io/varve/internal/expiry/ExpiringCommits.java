@@ -55,7 +55,7 @@ record ExpiringCommits(
         if (oldestNow > oldest) {
             throw new VersionExpiredException(log.storage().location(), "version " + oldest, oldestNow);
         }
-        // Expiring only the commits of the last expiry would give an idle table new ones for ever.
+        // Expiry makes commits of its own. If it ran only to expire those, an idle table would get new ones for ever.
         return new ExpiringCommits(passedChange || full ? last : oldest, replaced, waiting, full);
     }
 }

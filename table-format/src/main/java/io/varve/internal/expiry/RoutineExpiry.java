@@ -11,9 +11,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The expiry of one table by a running job. It remembers when the oldest change will be old enough, and makes no request
- * until then. It searches for orphans in its first round, after a failure, after a tag is dropped, and otherwise once a
- * day, unless the last search left nothing and no commit has come since. A table with tags has them listed in each run. One thread at a time may use it.
+ * The expiry of one table by a running job. One thread at a time may use it.
+ *
+ * <p>It remembers when the oldest change will be old enough to expire, and makes no request until then, except to list
+ * the tags of a table that has some. It searches for orphans in its first round, after a failure, and after a tag is
+ * dropped. Otherwise it searches once a day, unless the last search left nothing and no commit has come since.
  */
 public final class RoutineExpiry {
     private static final Duration SEARCH_PERIOD = Duration.ofDays(1);

@@ -9,6 +9,12 @@ import java.util.regex.Pattern;
  * @param qualifier what precedes the name: the rest of the topic, or the database and schema; may be empty
  */
 public record SourceTable(String qualifier, String name) implements Serializable {
+    /**
+     * How many sources a reader or a mark remembers. It is far more than a database has tables, and bounds their size if
+     * garbled messages keep naming new ones.
+     */
+    public static final int MOST_REMEMBERED = 20_000;
+
     private static final Pattern SHARD_SUFFIX = Pattern.compile("_default|\\D*+\\d.*");
 
     /** The table that a topic such as {@code shop.public.orders}, or any other dotted name, stands for. */

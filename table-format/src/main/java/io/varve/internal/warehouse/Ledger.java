@@ -162,12 +162,15 @@ public abstract sealed class Ledger permits OwnTopicLedger, SharedTopicLedger {
         return false;
     }
 
-    /** Whether the next receipts would have to ask the store about a table that is new to this ledger. */
+    /**
+     * Whether the next receipts would have to ask the store for a table that this ledger has not seen yet. If so, the
+     * reader calls {@link #findTable} first.
+     */
     public boolean lacksTable() {
         return false;
     }
 
-    /** Asks that now. Different ledgers may do so at once. */
+    /** Asks the store for that table. The reader may call this on several ledgers at once. */
     public void findTable() {}
 
     /** Says that every message below {@code next} has been booked. */

@@ -30,9 +30,6 @@ final class Marks {
      */
     static final SourceTable UNLISTED = new SourceTable("", "");
 
-    /** Far more than a database has tables. It bounds the mark's size if garbled messages keep naming new tables. */
-    private static final int MAX_SOURCES = 20_000;
-
     private Marks() {}
 
     /** Makes sure that a topic has a mark with trails, and returns its folder. */
@@ -163,7 +160,7 @@ final class Marks {
                 Trail before = known.trail(source, partition);
                 after.put(partition, before == null ? trail : before.then(trail));
             });
-            if (known.trails().size() < MAX_SOURCES
+            if (known.trails().size() < SourceTable.MOST_REMEMBERED
                     || known.trails().containsKey(source)
                     || trails.values().stream().anyMatch(trail -> trail.taken() != Trail.NONE)) {
                 changed.put(source, after);

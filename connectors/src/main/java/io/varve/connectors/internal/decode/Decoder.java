@@ -11,6 +11,7 @@ import io.varve.connectors.internal.decode.format.GoldenGateEvent;
 import io.varve.connectors.internal.decode.format.Header;
 import io.varve.connectors.internal.decode.format.MaxwellEvent;
 import io.varve.connectors.internal.decode.format.PlainEvent;
+import io.varve.connectors.internal.decode.format.Reader;
 import io.varve.connectors.internal.decode.scan.Unreadable;
 import io.varve.error.InvalidInputException;
 import io.varve.internal.log.SourceTable;
@@ -36,9 +37,6 @@ import org.jspecify.annotations.Nullable;
  * into the change. Nothing is allocated on the way while the feed's shape and the table's schema stay the same.
  */
 public final class Decoder<D extends Destination> {
-    /** Far above the tables of one job. It bounds memory when junk names an endless run of them. */
-    private static final int MAX_SOURCES = 20_000;
-
     /** A tombstone directly follows its delete, so few deletes wait, unless the connector sends no tombstones. */
     private static final int MAX_WAITING_DELETES = 4096;
 
@@ -97,8 +95,7 @@ public final class Decoder<D extends Destination> {
      */
     public void decode(Message message, Changes<D> out) {
         if (registry != null) {
-            message.takeSchemaIds();
-            registry.useTopic(message.topic());
+            message.prepareFor(registry);
         }
         context.input.clear();
         out.dropChanges();
@@ -219,10 +216,7 @@ public final class Decoder<D extends Destination> {
     private @Nullable Source<D> namedInEnvelope(Message message) {
         if (envelopes == null) {
             envelopes = context.format.isAvro()
-                    ? new DebeziumHeader(
-                            context.input,
-                            AvroReader.ofEnvelopes(Objects.requireNonNull(registry))::read,
-                            AvroReader.ofKeys(Objects.requireNonNull(registry))::read)
+                    ? new DebeziumHeader(context.input, avro(AvroReader::ofEnvelopes), avro(AvroReader::ofKeys))
                     : new DebeziumHeader(context.input, null, null);
         }
         SourceTable table = envelopes.read(message.value);
@@ -244,7 +238,7 @@ public final class Decoder<D extends Destination> {
     private Source<D> source(SourceTable table) {
         Source<D> source = sources.get(table);
         if (source == null) {
-            if (sources.size() == MAX_SOURCES) {
+            if (sources.size() == SourceTable.MOST_REMEMBERED) {
                 sources.clear();
             }
             source = new Source<>(table, newEvent(), context, destinations);
@@ -253,24 +247,21 @@ public final class Decoder<D extends Destination> {
         return source;
     }
 
+    private Reader avro(Function<Registry, AvroReader> kind) {
+        return kind.apply(Objects.requireNonNull(registry))::read;
+    }
+
     private Event newEvent() {
         return switch (context.format) {
             case DEBEZIUM_JSON -> DebeziumEvent.json(context.input);
             case DEBEZIUM_AVRO ->
-                DebeziumEvent.avro(
-                        context.input,
-                        AvroReader.ofEnvelopes(Objects.requireNonNull(registry))::read,
-                        AvroReader.ofKeys(Objects.requireNonNull(registry))::read);
+                DebeziumEvent.avro(context.input, avro(AvroReader::ofEnvelopes), avro(AvroReader::ofKeys));
             case CANAL_JSON -> new CanalEvent(header);
             case MAXWELL_JSON -> new MaxwellEvent(header);
             case OGG_JSON -> new GoldenGateEvent(header);
             case DMS_JSON -> new DmsEvent(header);
             case JSON -> PlainEvent.json(context.input);
-            case AVRO ->
-                PlainEvent.avro(
-                        context.input,
-                        AvroReader.ofRows(Objects.requireNonNull(registry))::read,
-                        AvroReader.ofKeys(Objects.requireNonNull(registry))::read);
+            case AVRO -> PlainEvent.avro(context.input, avro(AvroReader::ofRows), avro(AvroReader::ofKeys));
         };
     }
 }

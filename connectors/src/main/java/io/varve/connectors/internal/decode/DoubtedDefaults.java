@@ -17,10 +17,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fills a new column's older rows once some row shows that its default is real.
+ * Fills a new column's older rows once some row shows that the default which the feed states is real.
  *
- * <p>Debezium states PostgreSQL's {@code DEFAULT 0} and its {@code DEFAULT nextval(...)} alike, and a sequence gives no row
- * that value. The first row with the column often has another value either way, so the later ones are watched too.
+ * <p>Debezium states 0 both for PostgreSQL's {@code DEFAULT 0} and for its {@code DEFAULT nextval(...)}. But a sequence
+ * gives no row that value, so one row that holds it settles the question. The first row with the column often has
+ * another value in either case, so the later rows are watched too. {@link ColumnNotices} keeps the list of the columns
+ * in doubt.
  */
 final class DoubtedDefaults {
     private final Event event;

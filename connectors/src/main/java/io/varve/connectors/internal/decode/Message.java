@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import io.varve.connectors.internal.decode.avro.Registry;
 import io.varve.connectors.internal.decode.avro.SchemaId;
 import io.varve.connectors.internal.decode.scan.Slice;
 import java.nio.ByteBuffer;
@@ -44,8 +45,12 @@ public final class Message {
         return this;
     }
 
-    /** For Avro, puts the schema ids that the headers hold in front of the key and the value. It does so only once. */
-    void takeSchemaIds() {
+    /**
+     * Prepares the message to be read as Avro. It tells the registry the topic, and puts any schema ids that the headers hold
+     * in front of the key and the value. Calling it again does no harm.
+     */
+    void prepareFor(Registry registry) {
+        registry.useTopic(topic);
         if (headers != null) {
             SchemaId.Headers.KEY.moveInto(key, headers);
             SchemaId.Headers.VALUE.moveInto(value, headers);

@@ -37,8 +37,7 @@ public final class PositionReader {
             return Optional.empty();
         }
         if (registry != null) {
-            message.takeSchemaIds();
-            registry.useTopic(message.topic());
+            message.prepareFor(registry);
         }
         try {
             root.clear();

@@ -109,8 +109,7 @@ public final class TransactionReader {
             return false;
         }
         if (registry != null) {
-            message.takeSchemaIds();
-            registry.useTopic(message.topic());
+            message.prepareFor(registry);
         }
         reader.read(message.value, root);
         return root.hasValue();

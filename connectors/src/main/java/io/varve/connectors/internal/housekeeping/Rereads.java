@@ -63,7 +63,7 @@ final class Rereads {
     }
 
     private void readRemote(Log log, boolean needed, Instant now) {
-        // A look that another part of the job has had since the last time will do.
+        // If another part of the job has read the log since it was last due, there is no need to read it again.
         if (needed || !log.wasReadSince(lastDueNanos)) {
             log.poll(IdlePolling.REMOTE_TRUST);
         }

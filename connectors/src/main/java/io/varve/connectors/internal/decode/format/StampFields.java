@@ -20,9 +20,6 @@ public final class StampFields {
     /** Nothing marks the end of an incremental snapshot, so another chunk is expected for this long after each. */
     private static final long NEXT_CHUNK_MILLIS = 10_000;
 
-    /** It bounds memory when junk names an endless run of tables. */
-    private static final int MAX_TABLES = 20_000;
-
     /** A source table's name in END events, and whether the job takes the table. */
     private record Named(String name, boolean taken) {}
 
@@ -127,7 +124,7 @@ public final class StampFields {
     @SuppressWarnings("ReferenceEquality") // The origin gives one object while the table stays the same.
     private Named nameOf(SourceTable source) {
         if (source != lastSource) {
-            if (names.size() == MAX_TABLES) {
+            if (names.size() == SourceTable.MOST_REMEMBERED) {
                 names.clear();
             }
             lastSource = source;
