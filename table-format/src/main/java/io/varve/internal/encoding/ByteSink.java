@@ -87,14 +87,27 @@ public final class ByteSink {
     /** Writes an Avro int or long. */
     public void writeLong(long value) {
         byte[] into = reserve(10);
-        int at = size;
-        long rest = (value << 1) ^ (value >> 63);
-        while ((rest & ~0x7FL) != 0) {
-            into[at++] = (byte) (rest | 0x80);
+        long zigzag = (value << 1) ^ (value >> 63);
+        if (zigzag >>> 7 == 0) {
+            into[size++] = (byte) zigzag;
+        } else {
+            writeVarint(zigzag);
+        }
+    }
+
+    /** Spreads the bits over a word, seven to a byte. A loop over the bytes would mispredict where it ends. */
+    private void writeVarint(long value) {
+        long rest = value;
+        while (rest >>> 56 != 0) {
+            bytes[size++] = (byte) (rest | 0x80);
             rest >>>= 7;
         }
-        into[at++] = (byte) rest;
-        size = at;
+        long word = (rest & 0x0FFFFFFFL) | (rest & 0x00FFFFFFF0000000L) << 4;
+        word = (word & 0x00003FFF00003FFFL) | (word & 0x0FFFC0000FFFC000L) << 2;
+        word = (word & 0x007F007F007F007FL) | (word & 0x3F803F803F803F80L) << 1;
+        int lastByte = (63 - Long.numberOfLeadingZeros(word)) >>> 3;
+        LITTLE_LONG.set(bytes, size, word | (0x8080808080808080L & ~(-1L << (8 * lastByte))));
+        size += lastByte + 1;
     }
 
     public void writeFloat(float value) {

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.apache.avro.io.BinaryData;
 import org.junit.jupiter.api.Test;
 
 class ValuesTest {
@@ -31,6 +32,19 @@ class ValuesTest {
             ByteSink out = new ByteSink();
             Values.write(Column.of("c", type), Values.ofLong(type, micros), out);
             assertThat(new ByteSource().reset(out.array(), 0).readLong()).isEqualTo(micros);
+        }
+    }
+
+    @Property(seed = "4", tries = 20)
+    void longsOfEveryLengthAreWrittenAsAvroWritesThem(@ForAll long bits) {
+        for (int shift = 0; shift < Long.SIZE; shift++) {
+            for (long value : new long[] {bits >> shift, 1L << shift, (1L << shift) - 1, -1L << shift}) {
+                byte[] expected = new byte[10];
+                int length = BinaryData.encodeLong(value, expected, 0);
+                ByteSink out = new ByteSink(0);
+                out.writeLong(value);
+                assertThat(out.toArray()).isEqualTo(Arrays.copyOf(expected, length));
+            }
         }
     }
 

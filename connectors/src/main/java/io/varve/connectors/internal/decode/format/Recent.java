@@ -1,5 +1,7 @@
 package io.varve.connectors.internal.decode.format;
 
+import org.jspecify.annotations.Nullable;
+import io.varve.connectors.internal.decode.scan.Input;
 import io.varve.connectors.internal.decode.scan.Cell;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -14,12 +16,27 @@ final class Recent<T> {
     private final List<byte[]> spans = new ArrayList<>();
     private final List<T> values = new ArrayList<>();
     private final Function<Cell, T> parse;
+    private @Nullable T last;
+    private int lastLength;
+    private long lastWord;
 
     Recent(Function<Cell, T> parse) {
         this.parse = parse;
     }
 
     T of(Cell cell) {
+        int length = cell.length();
+        // Most names fit in a word, and most are the same as in the message before.
+        long word = length == 0 ? 0 : Input.word(cell.bytes(), cell.start()) << (Long.SIZE - Byte.SIZE * length);
+        if (last == null || length > Long.BYTES || length != lastLength || word != lastWord) {
+            last = findOrParse(cell);
+            lastLength = length;
+            lastWord = word;
+        }
+        return last;
+    }
+
+    private T findOrParse(Cell cell) {
         for (int i = 0; i < spans.size(); i++) {
             if (cell.spans(spans.get(i))) {
                 return values.get(i);

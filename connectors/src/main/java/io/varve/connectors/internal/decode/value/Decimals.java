@@ -33,11 +33,10 @@ final class Decimals {
     }
 
     void write(Cell cell, ByteSink out) {
-        long unscaled;
-        if (isUnscaled(cell)) {
+        long unscaled = strings == DecimalStrings.BASE64 && cell.isText() ? Numbers.NOT_SIMPLE : Numbers.scaled(cell, type.scale());
+        // A simple number needs no second look, unless it is also base64.
+        if ((unscaled == Numbers.NOT_SIMPLE || Binaries.isBase64(cell)) && isUnscaled(cell)) {
             unscaled = unscaledScale == type.scale() ? Binaries.smallInteger(cell) : Numbers.NOT_SIMPLE;
-        } else {
-            unscaled = Numbers.scaled(cell, type.scale());
         }
         if (unscaled == Numbers.NOT_SIMPLE) {
             out.writeBytes(fit(read(cell)).unscaledValue().toByteArray());
