@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * How to start a fresh JVM. All get the same collector and the compiler thresholds of bin/varve, and the same heap unless a scenario is about a smaller one.
+ * How to start a fresh JVM. All get the collector and the tuning of bin/varve, and the same heap unless a scenario is about a smaller one.
  *
  * @param peerJars files in target/peers, which come before the benchmark's own class path
  */
@@ -18,6 +18,8 @@ public record Jvm(List<String> flags, List<String> peerJars, Map<String, String>
             "-Xmx4g",
             "-Xms512m",
             "-XX:+UseParallelGC",
+            "-XX:MetaspaceSize=128m",
+            "-XX:+UseTransparentHugePages",
             "-XX:Tier4InvocationThreshold=100000",
             "-XX:Tier4MinInvocationThreshold=20000",
             "-XX:Tier4CompileThreshold=300000",

@@ -1,12 +1,12 @@
 package io.varve.connectors.internal.decode.format;
 
-import org.jspecify.annotations.Nullable;
-import io.varve.connectors.internal.decode.scan.Input;
 import io.varve.connectors.internal.decode.scan.Cell;
+import io.varve.connectors.internal.decode.scan.Input;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** What the last few distinct spans were parsed into, so that a span which repeats costs one comparison. */
 final class Recent<T> {

@@ -33,7 +33,9 @@ final class Decimals {
     }
 
     void write(Cell cell, ByteSink out) {
-        long unscaled = strings == DecimalStrings.BASE64 && cell.isText() ? Numbers.NOT_SIMPLE : Numbers.scaled(cell, type.scale());
+        long unscaled = strings == DecimalStrings.BASE64 && cell.isText()
+                ? Numbers.NOT_SIMPLE
+                : Numbers.scaled(cell, type.scale());
         // A simple number needs no second look, unless it is also base64.
         if ((unscaled == Numbers.NOT_SIMPLE || Binaries.isBase64(cell)) && isUnscaled(cell)) {
             unscaled = unscaledScale == type.scale() ? Binaries.smallInteger(cell) : Numbers.NOT_SIMPLE;
