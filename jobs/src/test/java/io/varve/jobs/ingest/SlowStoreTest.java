@@ -139,6 +139,9 @@ class SlowStoreTest {
             SharedKafka.send(List.of(in(1, row(topic, 9, ""))));
             Tables.awaitMessages(table, 1, job);
             assertThat(Tables.rows(table)).containsOnlyKeys(9);
+            Cli.waitUntil(
+                    "the waiting messages count as lag",
+                    () -> SharedFlink.gauge("lag").anyMatch(lag -> lag == 8));
             gate.opened.countDown();
             Tables.awaitMessages(table, 9, job);
         }

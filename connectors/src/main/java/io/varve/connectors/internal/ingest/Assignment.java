@@ -61,8 +61,15 @@ final class Assignment implements AutoCloseable {
     /** The partitions whose needs are to be checked against Kafka, and then read. */
     private final Set<TopicPartition> starting = new HashSet<>();
 
-    /** For each partition that waits for an errand, the messages that it goes on with. Any others are fetched again. */
-    private final Map<TopicPartition, MessageBatch> kept = new HashMap<>();
+    private final Map<TopicPartition, Kept> kept = new HashMap<>();
+
+    /**
+     * What is kept of a partition while it waits for an errand.
+     *
+     * @param rest the messages that it goes on with. Any others are fetched again
+     * @param lag its lag when it began to wait, which the fetcher does not report for a stopped partition
+     */
+    private record Kept(MessageBatch rest, long lag) {}
 
     Assignment(Ingestion ingestion, Share share, Intake fetcher, SourceRoutes routes) {
         this.ingestion = ingestion;
@@ -211,7 +218,7 @@ final class Assignment implements AutoCloseable {
     private List<MessageBatch> resumeReady() {
         List<MessageBatch> batches = new ArrayList<>();
         for (TopicPartition partition : routes.errands().takeReady()) {
-            MessageBatch rest = requireNonNull(kept.remove(partition));
+            MessageBatch rest = requireNonNull(kept.remove(partition)).rest();
             if (goals.containsKey(partition)) {
                 fetcher.read(partition, rest.end(), goals.get(partition));
                 batches.add(rest);
@@ -235,7 +242,8 @@ final class Assignment implements AutoCloseable {
         TopicPartition partition = batch.partition();
         List<Ledger.Need> needs = routes.ledger(partition.topic()).needs(partition.partition());
         if (routes.errands().isAwaitedBy(partition)) {
-            kept.put(partition, restOf(batch));
+            long unread = batch.end() - watch(partition).expected();
+            kept.put(partition, new Kept(restOf(batch), fetcher.lag(partition).orElse(0) + unread));
             fetcher.stop(partition);
         } else if (needs.isEmpty()) {
             fetcher.stop(partition);
@@ -297,9 +305,12 @@ final class Assignment implements AutoCloseable {
         return ingestion.untilCaughtUp() && !isReading() && starting.isEmpty();
     }
 
-    /** Returns the total lag of the partitions that are being read, and tells the watch of each one that has no lag. */
+    /**
+     * Returns the total lag of the partitions that are being read or wait for an errand, and tells the watch of each one
+     * that has no lag.
+     */
     long measureLag(long polledAtMillis) {
-        long total = 0;
+        long total = kept.values().stream().mapToLong(Kept::lag).sum();
         for (TopicPartition partition : fetcher.partitions()) {
             OptionalLong lag = fetcher.lag(partition);
             total += lag.orElse(0);
