@@ -5,7 +5,8 @@ import io.varve.internal.log.Snapshot;
 
 /**
  * Tells how far the newest warehouse snapshot has recorded each table. It remembers the last snapshot that it read, so that
- * the housekeeping of many tables shares one reading. What has been recorded stays so, and an old one is safe. Thread-safe.
+ * the housekeeping of many tables shares one reading. An old reading is safe to use, since a write that one snapshot has
+ * recorded is in all the later ones too. Thread-safe.
  */
 public final class RecordedVersions {
     private volatile WarehouseSnapshot lastRead = WarehouseSnapshot.NONE;

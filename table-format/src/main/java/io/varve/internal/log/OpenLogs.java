@@ -121,7 +121,10 @@ public final class OpenLogs {
     private static final class Shared {
         private volatile @Nullable Log log;
 
-        /** It does not wait for an opening. If one is under way, the table may get a second log, which only costs requests. */
+        /**
+         * Whether it has a log that is not in doubt. It is false while the log is being opened, so the table may then get a
+         * second log, which only costs requests.
+         */
         boolean isOfUse() {
             Log known = log;
             return known != null && !known.head().isInDoubt();

@@ -30,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One reading of the {@link Status} of a warehouse's tables. */
 public final class Survey {
-
     private final Warehouse warehouse;
     private final Memory memory;
     private final Function<String, Log> logs;

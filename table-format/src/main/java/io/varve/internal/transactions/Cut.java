@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * <p>Memory does not grow with the size of a transaction. Not thread-safe.
  */
 public final class Cut {
-
     /** By table, how many changes of the current transaction have been found. {@link #touched} has their tracks. */
     private final Map<String, Long> found = new HashMap<>();
 

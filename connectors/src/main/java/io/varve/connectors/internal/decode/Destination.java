@@ -30,7 +30,7 @@ public interface Destination {
         log.note(notice);
     }
 
-    /** Hears that a message has proved good, and has become changes of the table. It is the last chance to make it wait. */
+    /** Called once a message has become changes of the table. After this, nothing calls {@link #fromStore} for it. */
     default void accept(Log log, Message message, Changes.@Nullable Notable notable) {}
 
     /** Whether the table has this message already, so that it is to be skipped. Asked for every message. */

@@ -14,7 +14,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * another process, and otherwise as {@link IdlePolling} says. Thread-safe.
  */
 final class Rereads {
-
     private static final Duration SHORTEST_PAUSE = Duration.ofSeconds(2);
 
     private final boolean leads;

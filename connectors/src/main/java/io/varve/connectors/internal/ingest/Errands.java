@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * other partitions meanwhile. The message is not booked, and its partition stops. When the errand is done the message is
  * decoded again, and this time gets the errand's result or its failure. Belongs to the reader's thread.
  *
- * <p>To the other partitions an errand is like the work of another reader, so it needs no rules of its own. The decoder's
- * side of the bargain is to count and remember nothing of a message that a second decoding would repeat.
+ * <p>The other partitions must already cope with what other readers do to their tables, and an errand is no different. But a
+ * message may be decoded several times, so the decoder must not count it until nothing more can make it wait.
  */
 final class Errands implements AutoCloseable {
     private final ExecutorService threads = DaemonThreads.pool("varve-feed-errand", SideBySide.REQUESTS);
@@ -36,7 +36,10 @@ final class Errands implements AutoCloseable {
     private @Nullable TopicPartition current;
     private long offset;
 
-    /** It has the offset, since a compacted topic may have lost the message by the time that it is fetched again. */
+    /**
+     * Identifies an errand. It includes the message's offset, since a compacted topic may have lost the message by the time
+     * that it is fetched again, and the next message must not get its results.
+     */
     private record Name(long offset, String text) {}
 
     /** Ends the decoding of a message that must wait for an errand. */
@@ -123,7 +126,7 @@ final class Errands implements AutoCloseable {
         return ready;
     }
 
-    /** Waits at most this long for an errand to end that had not at the last {@link #takeReady}. Returns whether one did. */
+    /** Returns whether an errand has ended since the last {@link #takeReady}, and waits at most this long for one. */
     boolean awaitAny(Duration wait) throws InterruptedException {
         return finished.tryAcquire(wait.toNanos(), TimeUnit.NANOSECONDS);
     }

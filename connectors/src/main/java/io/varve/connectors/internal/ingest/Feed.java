@@ -123,7 +123,6 @@ final class Feed implements AutoCloseable {
             }
             boolean measure = ended || isDue(measureAtNanos);
             if (measure) {
-
                 metrics.noteLag(assignment.measureLag(polledAtMillis));
                 metrics.notePaused(routes.ledgers().values().stream()
                         .flatMap(Ledger::paused)

@@ -40,8 +40,8 @@ public sealed interface Parcel {
     }
 
     /**
-     * Part of a {@link Spooled} change. That is not sent whole, since Flink keeps, for each sender, a buffer as large as its largest record.
-     * The pieces of one sender's change follow each other, with no barrier between them.
+     * Part of a {@link Spooled} change, which is not sent whole because Flink keeps, for each sender, a buffer as large as its
+     * largest record. The pieces of one sender's change follow each other, with no barrier between them.
      */
     @SuppressWarnings("ArrayRecordComponent")
     record Piece(int slot, String table, long sender, int schemaId, int changeBytes, byte[] bytes) implements Parcel {}

@@ -15,7 +15,6 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The tables that the catalog has: those whose Iceberg view is switched on and has been published. Thread-safe. */
 final class ViewedTables {
-
     private final ServedTables tables;
 
     /** By name, the ids of the tables whose views have been seen, so that a listing need not read them again. */

@@ -11,7 +11,6 @@ import org.eclipse.jetty.util.ssl.SslContextFactory;
 
 /** The paths of a certificate chain and of its private key, as PEM files on the machine that runs the server. */
 public record Tls(String certificate, String key) implements Serializable {
-
     SslContextFactory.Server load() {
         try {
             KeyStore store = read(certificate).asKeyStore(read(key), new char[0]);

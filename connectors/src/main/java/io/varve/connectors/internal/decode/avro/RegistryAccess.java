@@ -82,7 +82,6 @@ public final class RegistryAccess {
     }
 
     private static TrustManager[] trusting(Path file) throws IOException, GeneralSecurityException {
-
         TrustManagerFactory managers = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
         managers.init(new PemFile(file).asTrustStore());
         return managers.getTrustManagers();
