@@ -290,6 +290,7 @@ final class EvolvingTable {
         try {
             Log made = Log.create(storage, table.definition(), table.rules(), table.notices(), facts);
             uncounted.incrementAndGet();
+            table.warnIfSchemaless(source);
             LOG.info(
                     "Made the table {} for {}: {}",
                     storage.location(),

@@ -32,8 +32,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A table as the first message of its source, and the user's settings, define it. */
-record NewTable(TableDefinition definition, TableRules rules, List<Notice> notices) {
+/**
+ * A table as the first message of its source, and the user's settings, define it.
+ *
+ * @param schemaless whether Debezium sent the row without the schema that names its dates, times and decimals
+ */
+record NewTable(TableDefinition definition, TableRules rules, List<Notice> notices, boolean schemaless) {
     private static final Logger LOG = LoggerFactory.getLogger(NewTable.class);
 
     /** Null if the message has no row, and so nothing to store or to go by. */
@@ -66,13 +70,8 @@ record NewTable(TableDefinition definition, TableRules rules, List<Notice> notic
                 keyOnly.keySet().stream().anyMatch(name -> context.format.isDebezium() || KeyFields.namesShard(name));
         fields.putAll(keyOnly);
         List<Column> columns = columns(source, fields, mode, context);
-        if (!event.rowType().isKnown() && context.format == Format.DEBEZIUM_JSON && !event.isDocument()) {
-            LOG.warn(
-                    "The messages of {} have no schema, so its dates, times and decimals are stored as the numbers and"
-                            + " strings that Debezium sends. For their own types, declare them under `types`, or make"
-                            + " the table first with `varve create`.",
-                    source);
-        }
+        boolean schemaless =
+                !event.rowType().isKnown() && context.format == Format.DEBEZIUM_JSON && !event.isDocument();
         NewTableLayout job = context.settings.newTables();
         List<Partition> partitions = mode == TableRules.Mode.LOG
                 ? logPartitions(source, own.partitions(), job.partitions())
@@ -101,7 +100,19 @@ record NewTable(TableDefinition definition, TableRules rules, List<Notice> notic
                         moving,
                         settings,
                         Findings.NONE.withShard(sharded ? Findings.MANY_SHARDS : "")),
-                keyless ? List.of(keyless(source)) : List.of());
+                keyless ? List.of(keyless(source)) : List.of(),
+                schemaless);
+    }
+
+    /** Several readers may define a table, and each may do so more than once. Only the one that makes it calls this. */
+    void warnIfSchemaless(SourceTable source) {
+        if (schemaless) {
+            LOG.warn(
+                    "The messages of {} have no schema, so its dates, times and decimals are stored as the numbers and"
+                            + " strings that Debezium sends. For their own types, declare them under `types`, or make"
+                            + " the table first with `varve create`.",
+                    source);
+        }
     }
 
     private static List<Column> columns(

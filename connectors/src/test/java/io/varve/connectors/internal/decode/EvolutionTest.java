@@ -1,5 +1,6 @@
 package io.varve.connectors.internal.decode;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.varve.internal.log.Log;
@@ -7,12 +8,17 @@ import io.varve.schema.Alteration;
 import io.varve.schema.Column;
 import io.varve.schema.DataType;
 import io.varve.schema.Row;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.spi.LocationAwareLogger;
 
 class EvolutionTest {
     @TempDir
@@ -40,6 +46,26 @@ class EvolutionTest {
                 .containsExactlyInAnyOrder(
                         "1|0.5|x|null", "2|1.5|y|null", "3|2.0|null|false", "5000000000|0.1|null|true");
         assertThat(one.table("t").latest().schema().id()).isOne();
+    }
+
+    @Test
+    void aFeedWithNoSchemaGetsOneWarningThoughItsFirstMessageIsDecodedAgain() throws ReflectiveOperationException {
+        // SLF4J's simple logger has no setter, and the build's level would hide the warning.
+        Logger logger = LoggerFactory.getLogger(NewTable.class);
+        java.lang.reflect.Field level = logger.getClass().getDeclaredField("currentLogLevel");
+        level.setAccessible(true);
+        int before = level.getInt(logger);
+        PrintStream original = System.err;
+        ByteArrayOutputStream warnings = new ByteArrayOutputStream();
+        level.setInt(logger, LocationAwareLogger.WARN_INT);
+        System.setErr(new PrintStream(warnings, true, UTF_8));
+        try {
+            lake().send("{'id':1}", "{'op':'c','after':{'id':1}}");
+        } finally {
+            System.setErr(original);
+            level.setInt(logger, before);
+        }
+        assertThat(warnings.toString(UTF_8)).containsOnlyOnce("have no schema");
     }
 
     @Test
