@@ -92,6 +92,7 @@ public final class FeatureWriter {
             case "pending" -> pending();
             case "moving" -> moving();
             case "depot" -> depot();
+            case "unmade" -> unmade();
             default -> throw new IllegalArgumentException(name + " is not among " + Golden.FEATURE_NAMES);
         }
     }
@@ -343,6 +344,16 @@ public final class FeatureWriter {
         }
         new CutNote(Map.of(LOADED.topic(), ""), cut, null)
                 .write(new Warehouse(Storages.open(depot.toString())), "loaded");
+    }
+
+    /** A truncate of a source that has no table yet, which the topic's mark therefore holds. */
+    private void unmade() throws IOException {
+        topic("unmade");
+        SharedKafka.send("unmade", null, """
+                {"database":"shop","table":"parts","type":"TRUNCATE","isDdl":true,"es":2000,"ts":2001,"sql":"TRUNCATE TABLE parts"}""");
+        ingest("--topic=unmade", "--warehouse=" + folder.resolve("unmade"), "--format=canal-json");
+        // The job's last commit forgets the truncate. Without it, the mark is as a kill just before would have left it.
+        Files.delete(folder.resolve("unmade/_topics/unmade/_log/00000000000000000003.json"));
     }
 
     static String alterParts(String clause) {

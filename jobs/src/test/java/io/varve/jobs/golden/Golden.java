@@ -47,7 +47,8 @@ final class Golden {
             "troubled",
             "pending",
             "moving",
-            "depot");
+            "depot",
+            "unmade");
 
     private Golden() {}
 

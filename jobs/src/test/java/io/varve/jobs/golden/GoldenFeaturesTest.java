@@ -91,7 +91,7 @@ class GoldenFeaturesTest {
     void theFilesAreUnchanged() throws Exception {
         assertThat(Golden.FEATURES.toFile().list()).containsExactlyInAnyOrderElementsOf(Golden.FEATURE_NAMES);
         assertThat(Golden.checksum(Golden.FEATURES, Golden.FEATURE_NAMES.toArray(String[]::new)))
-                .isEqualTo("f7a66e36398ee7a8bab3ea07f4d415cf89b298d078173f3843611d2b6ba12f9a");
+                .isEqualTo("2781fbd2ef1ca24f98de950ca0306f233f87898077a939996a1271781ef73056");
     }
 
     @Test
@@ -419,6 +419,21 @@ class GoldenFeaturesTest {
                         tuple(SourceEvent.Kind.SNAPSHOT_FIRST, "pending", "00000001-0000000000000001-0-00000000", true),
                         tuple(SourceEvent.Kind.TRUNCATE, "pending", "00000001-0000000000000002-2-00000000", true));
         assertThat(state.schema().provenance().inferred()).containsExactly(1);
+    }
+
+    @Test
+    void aMarkHoldsTheTruncateOfASourceWithNoTable() {
+        Snapshot mark = state(golden("unmade").resolve("_topics/unmade"));
+
+        assertThat(mark.position("unmade").events())
+                .containsExactly(new SourceEvent(
+                        SourceEvent.Kind.TRUNCATE,
+                        new SourceTable("shop", "parts"),
+                        "",
+                        0,
+                        0,
+                        new SourceEvent.Stamp("", 2000, 2001, 1798621102500L),
+                        null));
     }
 
     @Test
