@@ -19,8 +19,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "create",
         header = "Makes a table.",
-        description = "`ingest` makes a table by itself from messages that carry a schema. Use this for those that do"
-                + " not, or to choose the types. The key, buckets and partitions cannot change later.",
+        description = "`ingest` makes a table by itself, and infers the types if the messages carry no schema. Use this"
+                + " to choose the types. The key, buckets and partitions cannot change later.",
         footer = {
             "  varve create lake/orders --columns 'id BIGINT, total DECIMAL(12,2), tags ARRAY<STRING>' --key id",
             "  varve create lake/events --key at,id --partition-by 'day(at)' --order-by pos \\",
