@@ -15,8 +15,8 @@ import java.nio.file.NoSuchFileException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A base file, with its footer. It is opened when the first bytes are read from it, which a cache may spare. It keeps
- * the file's tail.
+ * A base file, with its footer. The file is opened at the first read, so it stays closed if a cache has all that is
+ * needed. Its last bytes are read in one request and kept.
  */
 final class BaseFile implements Closeable {
     /** Usually holds the footer and the last index block, and all of a small file. */

@@ -88,7 +88,7 @@ record Bounds(long nulls, byte @Nullable [] lower, byte @Nullable [] upper) {
 
     private static byte[] bytesOf(Vector values, int row) {
         if (values instanceof BytesVector variable && values.type().kind() != DataType.Kind.DECIMAL) {
-            // The cuts look at no more than this.
+            // A bound is cut to MAX_BYTES, and one more byte shows that the value was longer.
             int start = variable.offsets()[row];
             return Arrays.copyOfRange(
                     variable.data().array(), start, Math.min(variable.offsets()[row + 1], start + MAX_BYTES + 1));

@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The reverse of {@link PageEncoder}. It trusts its input, so check a page's checksum first. */
 final class PageDecoder implements Closeable {
-    /** A page's content ends with its count of entries and its encoding, which also are the spare bytes that unpacking needs. */
+    /**
+     * A decompressed page is followed by two ints: its count of entries and its encoding. They also serve as padding, since
+     * unpacking reads a little past the last value.
+     */
     private static final int TRAILER_BYTES = 2 * Integer.BYTES;
 
     private final BaseFile file;

@@ -59,7 +59,7 @@ final class RowGroupReader {
         return chunks.get(0).firstRow(slice);
     }
 
-    /** Has slices {@code from} up to {@code to} read together. */
+    /** Plans the requests that read the slices from {@code from} up to {@code to} together. */
     void plan(int from, int to, BaseInput in) {
         List<BaseInput.Range> ranges = new ArrayList<>();
         for (ChunkReader chunk : chunks) {

@@ -34,12 +34,10 @@ public final class RowSearch implements Closeable {
 
     private final Projection projection;
 
-    /** As for a {@link BaseReader}. */
-    public RowSearch(Storage storage, DataFile file, Schema schema, List<Column> columns) throws IOException {
-        this(storage, file, schema, columns, Map.of(), PageCache.NONE);
-    }
-
-    /** {@code cache} keeps the pages decompressed, so it must not be one that a {@link KeySearch} is given. */
+    /**
+     * Opens a file as a {@link BaseReader} does. {@code cache} keeps the pages decompressed, so it must not be one that a
+     * {@link KeySearch} is given.
+     */
     public RowSearch(
             Storage storage,
             DataFile file,

@@ -26,7 +26,7 @@ final class SliceReader implements Closeable {
 
     private static final int WHOLE_GROUP = 1 << 20;
 
-    /** A move that goes no more slices ahead than this continues the last. */
+    /** A move forward by at most this many slices counts as sequential reading, and keeps the read-ahead. */
     private static final int MAX_STRIDE = 4;
 
     /** What a move decodes. */
@@ -50,7 +50,7 @@ final class SliceReader implements Closeable {
     /** Whether a move failed half-way, and left the vectors with parts of two slices. */
     private boolean torn;
 
-    /** Whether the current slice has been let go. */
+    /** Whether {@link #release} has emptied the current slice. */
     private boolean released;
 
     private int group;

@@ -28,7 +28,7 @@ public record ReadContext(
         return new ReadContext(file -> storage, snapshot.schemas(), new ChangeLayout(snapshot.schema()));
     }
 
-    /** The way from a file's schema to the one that is read in. */
+    /** The migration from a file's schema to the schema that is being read. */
     public Migration migration(DataFile file) {
         return Migration.of(schemas, file.schemaId(), layout.schema());
     }

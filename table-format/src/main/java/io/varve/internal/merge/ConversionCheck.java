@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Checks that every value in some files survives the way to a later schema. It serves all the tries of one commit, and
- * reads a file again only if the schemas have changed, so that a retry is quick enough to come first.
+ * Checks that every value in some files can be converted to a later schema. One instance serves all the attempts at a
+ * commit, and reads a file again only if the schemas have changed. A slow retry would keep losing to other writers.
  */
 public final class ConversionCheck {
     private final Storage storage;

@@ -22,7 +22,7 @@ public final class FileChanges {
     private FileChanges() {}
 
     /**
-     * Gives each row or change of a file, in the last of the schemas. The next overwrites it.
+     * Gives the visitor each row or change of a file, in the last of the schemas. The visitor's buffer is reused.
      *
      * @throws LostValueException if a value would be lost
      */

@@ -6,10 +6,13 @@ import io.varve.internal.change.Bucket;
 import io.varve.internal.change.KeyCodec;
 import io.varve.internal.log.DataFile;
 import io.varve.internal.storage.LocalStorage;
+import io.varve.internal.storage.PageCache;
+import io.varve.internal.storage.Storage;
 import io.varve.schema.Schema;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -45,7 +48,7 @@ class RowSearchTest {
                         IntStream.of(8999, 8999, 8998, 0))
                 .flatMapToInt(some -> some)
                 .toArray();
-        try (RowSearch search = new RowSearch(new LocalStorage(folder), write(rows), SCHEMA, SCHEMA.columns())) {
+        try (RowSearch search = open(new LocalStorage(folder), write(rows))) {
             for (int row : sought) {
                 assertThat(Samples.comparable(search.find(key(2L * row)).row(0, SCHEMA.columns())))
                         .as("row %s", row)
@@ -55,11 +58,15 @@ class RowSearchTest {
         }
     }
 
+    private static RowSearch open(Storage storage, DataFile file) throws IOException {
+        return new RowSearch(storage, file, SCHEMA, SCHEMA.columns(), Map.of(), PageCache.NONE);
+    }
+
     @Test
     void absentKeysCostOnlyTheKeyColumn() throws IOException {
         DataFile file = write(Samples.rows(SCHEMA.columns(), 20_000, 0));
         CountedReads reads = new CountedReads(folder);
-        try (RowSearch search = new RowSearch(reads.storage(), file, SCHEMA, SCHEMA.columns())) {
+        try (RowSearch search = open(reads.storage(), file)) {
             for (long id = 1; id < 40_000; id += 1000) {
                 assertThat(search.find(key(id))).isNull();
             }

@@ -76,7 +76,8 @@ final class SqlSink
         if (schema.orderBy().isEmpty()) {
             return ChangelogMode.upsert();
         }
-        // Under order-by a delete needs more than its key, and a mode that is built like this has whole deletes.
+        // A delete needs its order-by value too. The builder asks for whole rows in deletes, while upsert() allows keys
+        // alone.
         return ChangelogMode.newBuilder()
                 .addContainedKind(RowKind.INSERT)
                 .addContainedKind(RowKind.UPDATE_AFTER)

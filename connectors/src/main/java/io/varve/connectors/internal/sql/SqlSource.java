@@ -61,7 +61,10 @@ final class SqlSource
         this.columns = columns;
     }
 
-    /** Tells the statement of this scan. The Table API may optimize a query long after it made the scan. */
+    /**
+     * Registers this scan with the statement that is being planned. It is called when the scan is made and again when it is
+     * optimized, since the Table API may do that much later.
+     */
     SqlSource planned() {
         if (readsWarehouseSnapshot()) {
             StatementCut.plan(log);

@@ -38,7 +38,7 @@ final class StatementCut {
 
     private StatementCut() {}
 
-    /** Hears that a scan of the table is being planned. */
+    /** Notes that a scan of the table is being planned. */
     static void plan(Log log) {
         if (!CURRENT.get().served.isEmpty()) {
             CURRENT.remove();
@@ -50,7 +50,7 @@ final class StatementCut {
     static Optional<Read> read(Object scan, Log log) {
         StatementCut statement = CURRENT.get();
         if (statement.served.contains(scan)) {
-            // A plan that is run again need not be optimized again.
+            // Flink is running the same plan again without planning it anew, and this run needs a new snapshot.
             statement.served.clear();
             statement.cuts.clear();
         }
@@ -93,7 +93,7 @@ final class StatementCut {
         return cut;
     }
 
-    /** Only a job that follows transactions has promised anything. */
+    /** Warns only for the tables of a job that follows transactions, since no other job promises whole ones. */
     private static void warnOfDoubt(WarehouseCut cut) {
         WarehouseSnapshot read =
                 cut.snapshot().without((name, entry) -> !cut.tables().containsKey(name));
