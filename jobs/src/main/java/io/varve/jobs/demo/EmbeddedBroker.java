@@ -6,6 +6,7 @@ import io.varve.error.VarveException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -15,6 +16,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ThreadLocalRandom;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import kafka.tools.StorageTool;
@@ -34,6 +36,9 @@ public final class EmbeddedBroker implements AutoCloseable {
     private static final String LOOPBACK = "127.0.0.1";
     private static final String CLUSTER_ID = "dmFydmUtZW1iZWRkZWQtMQ";
     private static final int READY_POLL_MILLIS = 20;
+    private static final int LOWEST_PORT = 10_000;
+    private static final int FIRST_EPHEMERAL_PORT = 32_768;
+    private static final int PORT_ATTEMPTS = 100;
 
     private final Properties properties = new Properties();
     private final String address;
@@ -77,8 +82,21 @@ public final class EmbeddedBroker implements AutoCloseable {
         properties.putAll(extra);
     }
 
+    /**
+     * Kafka binds its ports some time after they are chosen, and again at each restart. So they come from below the range
+     * that the system hands out, where a server that asks for any port cannot get them meanwhile.
+     */
     private static ServerSocket freePort() throws IOException {
-        return new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        for (int attempt = 1; ; attempt++) {
+            try {
+                int port = ThreadLocalRandom.current().nextInt(LOWEST_PORT, FIRST_EPHEMERAL_PORT);
+                return new ServerSocket(port, 1, InetAddress.getLoopbackAddress());
+            } catch (BindException taken) {
+                if (attempt == PORT_ATTEMPTS) {
+                    throw taken;
+                }
+            }
+        }
     }
 
     /** Starts a broker that keeps its data in {@code folder}, and takes over what an earlier one left there. */
