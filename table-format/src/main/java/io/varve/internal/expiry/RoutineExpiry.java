@@ -39,7 +39,9 @@ public final class RoutineExpiry {
     public boolean run(Log log) {
         Snapshot table = log.cached();
         Instant now = log.clock().instant();
-        if (!tags.isEmpty() && !new Tags(log).listing().containsAll(tags)) {
+        // A table that had no tags is spared the listing unless a round is due.
+        Set<Storage.Entry> listed = tags.isEmpty() ? null : new Tags(log).listing();
+        if (listed != null && !listed.containsAll(tags)) {
             searchSoon();
         }
         boolean searches = !now.isBefore(searchAt) && table.version() != tidyVersion;
@@ -52,7 +54,7 @@ public final class RoutineExpiry {
         Expiry expiry = searches ? Expiry.of(log) : Expiry.of(log).withoutSearch();
         boolean more;
         try {
-            tags = new Tags(log).listing();
+            tags = listed != null ? listed : new Tags(log).listing();
             more = expiry.sharing(recorded).run().more();
         } catch (RuntimeException failure) {
             searchSoon();
