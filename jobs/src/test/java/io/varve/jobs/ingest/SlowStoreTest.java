@@ -121,20 +121,8 @@ class SlowStoreTest {
         SharedKafka.send(IntStream.rangeClosed(1, 8)
                 .mapToObj(id -> in(0, row(topic, id, large)))
                 .toList());
-        try (Cli.Running job = Cli.start(
-                "ingest",
-                "--brokers",
-                SharedKafka.address(),
-                "--topic",
-                topic,
-                "--table",
-                gate.warehouse + "/slow",
-                "--format",
-                "json",
-                "--checkpoint-interval",
-                "100ms",
-                "--parallelism",
-                1)) {
+        try (Cli.Running job = Cli.start(SharedKafka.ingestion(
+                topic, gate.warehouse + "/slow", "--checkpoint-interval", "100ms", "--parallelism", 1))) {
             assertThat(gate.reached.await(1, TimeUnit.MINUTES)).isTrue();
             SharedKafka.send(List.of(in(1, row(topic, 9, ""))));
             Tables.awaitMessages(table, 1, job);

@@ -106,22 +106,8 @@ class RestCatalogTest {
         Path orders = lake.resolve("orders");
         Map<Object, Object> sent = new HashMap<>();
         assertThat(listed()).isEmpty();
-        try (Cli.Running job = Cli.start(
-                "ingest",
-                "--brokers",
-                SharedKafka.address(),
-                "--topic",
-                topic,
-                "--table",
-                orders,
-                "--format",
-                "json",
-                "--key",
-                "id",
-                "--buckets",
-                2,
-                "--checkpoint-interval",
-                "100ms")) {
+        try (Cli.Running job = Cli.start(SharedKafka.ingestion(
+                topic, orders, "--key", "id", "--buckets", 2, "--checkpoint-interval", "100ms"))) {
             for (int round = 0; round < 3; round++) {
                 for (long id = round; id < 12; id++) {
                     String value = id % 5 == 4 - round ? null : "round " + round;
